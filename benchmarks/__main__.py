@@ -1,0 +1,15 @@
+"""`python -m benchmarks [NAME...]` measures every figure in docs/figures.md, or those of the named modules."""
+
+import json
+import pkgutil
+import sys
+from importlib import import_module
+
+import benchmarks
+import station  # noqa: F401  (limits thread pools before NumPy loads)
+
+modules = [module.name for module in pkgutil.iter_modules(benchmarks.__path__) if module.name != "__main__"]
+for name in sys.argv[1:] or modules:
+    benchmark = import_module(f"benchmarks.{name}")
+    if hasattr(benchmark, "run"):
+        print(json.dumps({name: benchmark.run()}, indent=2, ensure_ascii=False, default=float), flush=True)

@@ -1,0 +1,1 @@
+"""Messages, topics and sockets: the only package that imports zmq."""

@@ -1,0 +1,1 @@
+"""Frames, picture files, scale, flat field, quality, outlines and overlap."""

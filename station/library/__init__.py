@@ -1,0 +1,1 @@
+"""The reference library of a laboratory: import, training, queries and archives."""

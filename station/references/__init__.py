@@ -1,0 +1,1 @@
+"""What the workflows share: neighbours, votes and validation by patient."""

@@ -1,0 +1,1 @@
+"""Cases and validations as HTML, CSV, JSON and GeoJSON."""

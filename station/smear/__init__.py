@@ -1,0 +1,1 @@
+"""The blood smear workflow: leukocytes, their descriptors, retrieval."""

@@ -1,0 +1,1 @@
+"""Recognisers, phrases and synthesis."""

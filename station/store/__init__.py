@@ -1,0 +1,1 @@
+"""Cases, references and results in SQLite, and pictures beside it."""

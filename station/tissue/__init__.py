@@ -1,0 +1,1 @@
+"""The H&E workflow: nuclei, their features, a grade."""
