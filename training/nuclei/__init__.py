@@ -1,0 +1,1 @@
+"""Trains the nucleus network. See docs/models/nuclei.md."""

@@ -1,0 +1,62 @@
+"""The labelled fields that the network learns from, and those kept out to choose by."""
+
+import csv
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scipy import ndimage
+
+from benchmarks.common import DATA
+
+SETS = ("consep", "tnbc", "nuinsseg")
+TRUE_MPP = {"consep": 0.275, "tnbc": 0.25, "nuinsseg": 0.18}  # NuInsSeg's nuclei are 1.4× its nominal scale
+KEPT_OUT = {
+    "consep": {"test_1", "test_5", "test_9", "test_13"},  # the set names no slides, so these are fields
+    "tnbc": {"02", "10"},
+    "nuinsseg": {"human cardia", "human lung", "human melanoma"},
+}
+
+
+class Field(NamedTuple):
+    rgb: np.ndarray  # glass is white
+    labels: np.ndarray
+    depth: np.ndarray  # uint8: 0 at a nucleus's edge, 255 at its deepest point
+    single: np.ndarray  # by id: False where the id may cover several nuclei
+    centres: np.ndarray  # (n, 2) x, y
+    mpp: float
+
+
+def read_set(name, kept_out):
+    """Yields (slide, rgb, labels) as published."""
+    folder = DATA / "nuclei" / name
+    with (folder / "index.csv").open() as index:
+        for row in csv.DictReader(index):
+            slide = row["slide"] or (folder / row["path"]).stem
+            if (slide in KEPT_OUT[name]) == kept_out:
+                rgb = cv2.imread(folder / row["path"], cv2.IMREAD_COLOR_RGB)
+                yield slide, rgb, cv2.imread(folder / row["mask"], cv2.IMREAD_UNCHANGED)
+
+
+def training_fields(name):
+    return [_prepare(name, rgb, labels) for _, rgb, labels in read_set(name, kept_out=False) if labels.any()]
+
+
+def _prepare(name, rgb, labels):
+    depth = np.zeros(labels.shape, np.uint8)
+    single = np.ones(labels.max() + 1, bool)
+    centres = []
+    for label, box in enumerate(ndimage.find_objects(labels), 1):
+        if box is None:
+            continue
+        inside = labels[box] == label
+        distance = cv2.distanceTransform(np.pad(inside, 1).astype(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
+        depth[box][inside] = 255 * distance[inside] / distance.max()
+        points = cv2.findNonZero(inside.astype(np.uint8)).reshape(-1, 2)
+        centres.append(points.mean(0) + np.array([box[1].start, box[0].start]))
+        if name == "tnbc":  # gives touching nuclei one id
+            single[label] = len(points) > 0.93 * cv2.contourArea(cv2.convexHull(points))
+    if name == "nuinsseg":  # taken with a dim lamp, and so fine that sampling it would alias
+        white = np.maximum(np.percentile(rgb[::4, ::4], 99.5, axis=(0, 1)), (175, 165, 160))
+        rgb = cv2.GaussianBlur(cv2.transform(rgb, np.diag(245 / white)), (0, 0), 0.6)
+    return Field(rgb, labels, depth, single, np.array(centres), TRUE_MPP[name])

@@ -1,0 +1,141 @@
+"""Random crops with their targets, varied as stains, scanners and cameras vary."""
+
+import cv2
+import numba
+import numpy as np
+
+from station.tissue.network_input import NETWORK_MPP, levelled, levelling
+
+SIDE = 96
+SHARES = (0.38, 0.2, 0.42)  # of the crops, by set
+STAINS = np.array([[0.65, 0.70, 0.29], [0.07, 0.99, 0.11], [0.27, 0.57, 0.78]])  # H, E, residual
+UNMIX = np.linalg.inv(STAINS)
+DENSITY = -np.log((np.arange(256, dtype=np.float32) + 4) / 259)
+
+
+def batch(sets, size, rng):
+    """Pictures (n, SIDE, SIDE, 3), targets (n, 7, SIDE, SIDE) as `_targets` lists them, and each one's set."""
+    sources = rng.choice(len(sets), size, p=SHARES)
+    pictures, targets = zip(*(_sample(sets[source], rng) for source in sources), strict=True)
+    return np.stack(pictures), np.stack(targets), sources
+
+
+def _sample(fields, rng):
+    # Of two fields the fuller is taken: crowded nuclei are the hard ones.
+    field = max((fields[index] for index in rng.integers(len(fields), size=2)), key=lambda f: len(f.centres))
+    rgb, labels, depth, known = _crop(field, rng)
+    if rng.random() < 0.015:  # blank glass
+        rgb[:], labels[:], depth[:] = 240, 0, 0
+    rgb = _photograph(_restain(rgb, depth, rng), rng)
+    transform = levelling(rgb)
+    # In use the levels come from a whole field, which a crop of it does not match.
+    transform *= np.exp(rng.normal(0, 0.15))
+    transform[:, 3] += rng.normal(0, 0.15) + rng.normal(0, 0.04, 3)
+    return levelled(rgb, transform), _targets(labels, depth, known, field.single)
+
+
+def _crop(field, rng):
+    """The picture, depth and known area at the network's scale, and the labels at twice that."""
+    zoom = np.exp(rng.normal(0, 0.22))
+    stretch = np.exp(rng.normal(0, 0.1))
+    step = NETWORK_MPP / 2 / field.mpp / zoom
+    linear = _turn(rng) @ np.diag([step * stretch, rng.choice([-1, 1]) * step / stretch]) @ _turn(rng)
+    size = np.array(field.labels.shape[::-1])
+    centre = rng.random(2) * size
+    if rng.random() < 0.6:
+        centre = field.centres[rng.integers(len(field.centres))] + rng.normal(0, SIDE * step / 2, 2)
+    margin = np.minimum(SIDE * step, size / 2)
+    centre = np.clip(centre, margin, size - margin)
+    matrix = np.column_stack([linear, centre - linear @ (SIDE, SIDE)])
+
+    def warp(picture, interpolation, border=cv2.BORDER_CONSTANT):
+        flags = interpolation | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(picture, matrix, (2 * SIDE, 2 * SIDE), flags=flags, borderMode=border)
+
+    def halve(picture):
+        return cv2.resize(picture, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+
+    return (
+        halve(warp(field.rgb, cv2.INTER_LINEAR, cv2.BORDER_REFLECT)),
+        warp(field.labels, cv2.INTER_NEAREST),
+        halve(warp(field.depth, cv2.INTER_LINEAR)).astype(np.float32) / 255,
+        halve(warp(np.ones_like(field.depth), cv2.INTER_NEAREST)),
+    )
+
+
+def _turn(rng):
+    angle = rng.uniform(0, 2 * np.pi)
+    return np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+
+
+def _clouds(cells, rng):
+    return cv2.resize(
+        rng.standard_normal((cells, cells), np.float32), (SIDE, SIDE), interpolation=cv2.INTER_CUBIC
+    )
+
+
+def _restain(rgb, depth, rng):
+    """Other amounts and hues of haematoxylin and eosin. Returns transmittance, 0 to 1."""
+    density = cv2.LUT(rgb, DENSITY)
+    if rng.random() < 0.3:  # vesicular nuclei: pale inside a dark rim, with clumped chromatin
+        core = np.clip(depth * 2.5 - 0.6, 0, 1)
+        pallor = np.clip(rng.uniform(0, 0.5) + 0.2 * _clouds(6, rng), -0.2, 0.7)
+        density *= (1 - core * (pallor + rng.uniform(0, 0.25) * _clouds(48, rng)))[..., None]
+    amounts = np.exp(rng.normal(0, (0.25, 0.4, 0.3)) + rng.normal(0.1, 0.3))
+    hues = STAINS + rng.normal(0, 0.07, (3, 3))
+    mixing = UNMIX @ np.diag(amounts) @ hues
+    mixing += rng.uniform(-0.4, 0.5) * (mixing.mean(1, keepdims=True) - mixing)  # saturation
+    return cv2.exp(-cv2.transform(density, mixing.T))
+
+
+def _photograph(light, rng):
+    """Focus, sharpening, a coarser sensor, uneven light, exposure, noise and compression."""
+    optics = rng.random()
+    if optics < 0.2:
+        light = cv2.GaussianBlur(light, (0, 0), rng.uniform(0.4, 1.1))
+    elif optics < 0.55:
+        light = light + rng.uniform(0.3, 1.8) * (
+            light - cv2.GaussianBlur(light, (0, 0), rng.uniform(0.7, 2.5))
+        )
+    elif optics < 0.65:
+        coarse = cv2.resize(light, (int(SIDE / rng.uniform(1.3, 3.2)),) * 2, interpolation=cv2.INTER_AREA)
+        light = cv2.resize(coarse, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
+    lamp = 255 * rng.uniform(0.7, 1.2) * (1 + rng.uniform(0, 0.08) * _clouds(3, rng))
+    light = light * lamp[..., None] + rng.uniform(0, 20)
+    if rng.random() < 0.3:
+        light += rng.uniform(1, 6) * rng.standard_normal(light.shape, np.float32)
+    rgb = np.clip(light, 0, 255).astype(np.uint8)
+    if rng.random() < 0.3:
+        _, encoded = cv2.imencode(
+            ".jpg", rgb[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(55, 95)))
+        )
+        rgb = cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB)
+    return rgb
+
+
+@numba.njit(cache=True)
+def _targets(labels, depth, known, single):
+    """Cover, depth, the offset (x, y) to the nucleus's centre, and the weights of those three."""
+    area, centre = np.zeros(len(single)), np.zeros((len(single), 2))
+    for y in range(2 * SIDE):
+        for x in range(2 * SIDE):
+            label = labels[y, x]
+            area[label] += 0.25
+            centre[label, 0] += (x - 0.5) / 8
+            centre[label, 1] += (y - 0.5) / 8
+    targets = np.zeros((7, SIDE, SIDE), np.float32)
+    for y in range(SIDE):
+        for x in range(SIDE):
+            a, b = labels[2 * y, 2 * x], labels[2 * y + 1, 2 * x + 1]
+            c, d = labels[2 * y, 2 * x + 1], labels[2 * y + 1, 2 * x]
+            label = max(a, b, c, d)
+            targets[0, y, x] = ((a > 0) + (b > 0) + (c > 0) + (d > 0)) / 4
+            targets[1, y, x] = depth[y, x]
+            targets[4, y, x] = known[y, x]
+            targets[5, y, x] = known[y, x] * single[label]
+            if label:
+                targets[2, y, x] = centre[label, 0] / area[label] - x
+                targets[3, y, x] = centre[label, 1] / area[label] - y
+                own = ((a == label) + (b == label) + (c == label) + (d == label)) / 4
+                targets[6, y, x] = own * targets[5, y, x] / np.sqrt(max(area[label], 16.0) / np.pi)
+    return targets
