@@ -1,0 +1,106 @@
+"""From what a user types after `--source` to a camera."""
+
+import re
+from importlib.util import find_spec
+from pathlib import Path
+
+import msgspec
+
+from station.cameras.protocol import Camera
+from station.errors import StationError
+
+VIDEO_SUFFIXES = {".avi", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov", ".mp4", ".mpg", ".ts", ".webm", ".wmv"}
+STREAM_SCHEMES = ("http", "https", "rtsp", "rtsps", "rtmp", "tcp", "udp")
+SIMULATED_SIZE = (768, 576)
+SIMULATED_SIDES = range(64, 2049)
+SIMULATED_SEED = 1_000_003  # a patient that no simulated library holds
+VIDEO_DEVICES = Path("/sys/class/video4linux")
+
+
+class Device(msgspec.Struct, frozen=True):
+    source: str  # what to give to --source
+    name: str
+
+
+def open_camera(source: str, workflow: str = "tissue") -> Camera:
+    """Never blocks. A source that is only absent opens, and its `read` raises CameraLost until it comes."""
+    if source == "sim" or source.startswith("sim:"):
+        return _open_simulated(source, workflow)
+    if device := re.fullmatch(r"(?:/dev/video)?([0-9]{1,3})", source):
+        return _open_video(int(device[1]), source_name(source))
+    if "://" in source:
+        scheme, rest = source.split("://", 1)
+        if scheme.lower() not in STREAM_SCHEMES or not rest:
+            raise StationError(f"a stream's address is SCHEME://HOST/PATH, with {', '.join(STREAM_SCHEMES)}")
+        return _open_video(f"{scheme.lower()}://{rest}", source_name(source))
+    return _open_path(source)
+
+
+def source_name(source: str) -> str:
+    """The source as it may be printed and stored.
+
+    Cameras take passwords in the user part, the path and the query, so a URL keeps only its host.
+    """
+    if device := re.fullmatch(r"(?:/dev/video)?([0-9]{1,3})", source):
+        return f"device {int(device[1])}"
+    if "://" not in source:
+        return "a mistyped address" if re.search(r":.*[@=]", source) else source
+    address = re.fullmatch(r"(\w+://)(?:[^/?#]*@)?((?:[\w.-]+|\[[\w:.]+\])(?::\d+)?)(?:[/?#][^@]*)?", source)
+    return address[1].lower() + address[2] if address else "network stream"
+
+
+def list_devices() -> list[Device]:
+    """The local video devices, without opening any. A camera's further nodes carry only metadata."""
+    nodes = sorted(VIDEO_DEVICES.glob("video*"), key=lambda node: int(node.name.removeprefix("video")))
+    return [
+        Device(node.name.removeprefix("video"), (node / "name").read_text(errors="replace").strip())
+        for node in nodes
+        if (node / "index").read_text().strip() == "0"
+    ]
+
+
+def _open_simulated(source: str, workflow: str) -> Camera:
+    from station.cameras.simulated import SimulatedCamera
+    from station.workflows import build_slide
+
+    size = re.fullmatch(r"sim:([0-9]{1,5})[x×]([0-9]{1,5})", source)
+    width, height = (int(size[1]), int(size[2])) if size else SIMULATED_SIZE
+    if (source != "sim" and not size) or width not in SIMULATED_SIDES or height not in SIMULATED_SIDES:
+        raise StationError(
+            f"a simulated camera is sim or sim:WIDTHxHEIGHT, "
+            f"from {SIMULATED_SIDES[0]} to {SIMULATED_SIDES[-1]} pixels a side"
+        )
+    slide = build_slide(workflow, seed=SIMULATED_SEED)
+    # A larger sensor has finer pixels behind the same objective.
+    return SimulatedCamera(slide, width, height, slide.mpp / (2 if width >= 2 * SIMULATED_SIZE[0] else 1))
+
+
+def _open_video(source: str | int, name: str) -> Camera:
+    from station.cameras.video import open_video
+
+    return open_video(source, name)
+
+
+def _open_path(source: str) -> Camera:
+    from station.cameras.folder import FolderCamera
+    from station.imaging.reading import SUFFIXES
+
+    path = Path(source).expanduser().absolute()
+    suffix = path.suffix.lower()
+    if not source.strip() or (source_name(source) != source and not path.exists()):
+        raise StationError("the source is not sim, a folder, a device number, a video, a URL or a .cfg file")
+    if path.is_dir():
+        return FolderCamera(path)
+    if suffix == ".cfg":
+        if not find_spec("pymmcore_plus"):
+            raise StationError("a Micro-Manager camera needs the extra: pip install '.[micromanager]'")
+        from station.cameras.micro_manager import open_micro_manager
+
+        return open_micro_manager(path)
+    if suffix in SUFFIXES:
+        raise StationError(
+            f"{source} is one picture: give its folder as the source, or use `station capture`"
+        )
+    if suffix in VIDEO_SUFFIXES or path.is_file():
+        return _open_video(str(path), str(path))
+    return FolderCamera(path)  # a share that is not mounted yet

@@ -1,0 +1,89 @@
+"""A camera whose driver may block, buffer or freeze, kept at arm's length on a thread."""
+
+import threading
+import time
+from collections.abc import Callable, Generator
+from contextlib import closing
+
+import numpy as np
+
+from station.cameras.protocol import CameraLost
+from station.imaging.frame import Frame
+
+LOST_AFTER_S = 2.5
+RECONNECT_AFTER_S = 0.5
+
+# Connects, and yields frames as they arrive, or None to show that it is alive. The event is set while
+# a reader waits. It raises CameraLost with the cause, and releases the device when it is closed.
+Feed = Callable[[threading.Event], Generator[Frame | None, None, None]]
+
+
+class ThreadedCamera:
+    """Hands over only frames that arrive after they are asked for, and reconnects for ever."""
+
+    def __init__(self, name: str, feed: Feed):
+        self.name = name
+        self._feed = feed
+        self._news = threading.Condition()
+        self._latest: Frame | None = None
+        self._failure: str | None = None
+        self._wanted, self._closed = threading.Event(), threading.Event()
+        self._thread = threading.Thread(target=self._run, name="camera", daemon=True)
+        self._thread.start()
+
+    def read(self) -> Frame:
+        asked = time.monotonic()
+        with self._news:
+            self._wanted.set()
+            try:
+                while (remaining := asked + LOST_AFTER_S - time.monotonic()) > 0:
+                    if self._latest and self._latest.taken >= asked:
+                        return self._latest
+                    self._news.wait(remaining)
+            finally:
+                self._wanted.clear()
+            raise CameraLost(f"camera lost: {self.name} {self._failure or 'sends no new picture'}")
+
+    def close(self) -> None:
+        self._closed.set()
+        self._thread.join(LOST_AFTER_S + 1)
+
+    def _run(self) -> None:
+        while not self._closed.is_set():
+            try:
+                self._follow()
+            except CameraLost as error:
+                self._failure = str(error)
+            except Exception as error:  # a driver's own words may quote the address, with its password
+                self._failure = f"failed ({type(error).__name__})"
+            self._closed.wait(RECONNECT_AFTER_S)
+
+    def _follow(self) -> None:
+        with closing(self._feed(self._wanted)) as frames:
+            for frame in frames:
+                if self._closed.is_set():
+                    return
+                if frame:
+                    with self._news:
+                        self._latest, self._failure = frame, None
+                        self._news.notify_all()
+
+
+class FreezeWatch:
+    """A sensor has noise, so a frame that equals the last one is the driver's copy of it."""
+
+    def __init__(self) -> None:
+        self._last = np.empty(0)
+        self._repeating_since: float | None = None
+
+    def is_new(self, samples: np.ndarray) -> bool:
+        """Raises CameraLost once the copies have gone on for too long."""
+        copied = np.array_equal(samples[::16], self._last[::16]) and np.array_equal(samples, self._last)
+        if not copied or samples.min() == 255:  # glaring blank glass has no noise either
+            self._last, self._repeating_since = samples, None
+            return True
+        self._repeating_since = self._repeating_since or time.monotonic()
+        if time.monotonic() - self._repeating_since > LOST_AFTER_S - 0.5:
+            self._repeating_since = None
+            raise CameraLost("repeats its last picture")
+        return False
