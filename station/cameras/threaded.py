@@ -1,5 +1,6 @@
 """A camera whose driver may block, buffer or freeze, kept at arm's length on a thread."""
 
+import atexit
 import threading
 import time
 from collections.abc import Callable, Generator
@@ -12,6 +13,7 @@ from station.imaging.frame import Frame
 
 LOST_AFTER_S = 2.5
 RECONNECT_AFTER_S = 0.5
+IDLE_S = 0.25  # how long a feed that works on demand waits for a reader before it yields None
 
 # Connects, and yields frames as they arrive, or None to show that it is alive. The event is set while
 # a reader waits. It raises CameraLost with the cause, and releases the device when it is closed.
@@ -30,23 +32,21 @@ class ThreadedCamera:
         self._wanted, self._closed = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="camera", daemon=True)
         self._thread.start()
+        atexit.register(self.close)  # Python aborts if it ends while a thread is inside a driver
 
     def read(self) -> Frame:
         asked = time.monotonic()
         with self._news:
-            self._wanted.set()
-            try:
-                while (remaining := asked + LOST_AFTER_S - time.monotonic()) > 0:
-                    if self._latest and self._latest.taken >= asked:
-                        return self._latest
-                    self._news.wait(remaining)
-            finally:
-                self._wanted.clear()
-            raise CameraLost(f"camera lost: {self.name} {self._failure or 'sends no new picture'}")
+            while self._latest is None or self._latest.taken < asked:
+                self._wanted.set()
+                if not self._news.wait(asked + LOST_AFTER_S - time.monotonic()):
+                    raise CameraLost(f"camera lost: {self.name} {self._failure or 'sends no new picture'}")
+            return self._latest
 
     def close(self) -> None:
+        atexit.unregister(self.close)
         self._closed.set()
-        self._thread.join(LOST_AFTER_S + 1)
+        self._thread.join(LOST_AFTER_S)
 
     def _run(self) -> None:
         while not self._closed.is_set():
@@ -66,6 +66,7 @@ class ThreadedCamera:
                 if frame:
                     with self._news:
                         self._latest, self._failure = frame, None
+                        self._wanted.clear()
                         self._news.notify_all()
 
 

@@ -1,0 +1,152 @@
+"""Notices the pictures that another program saves into a folder."""
+
+import logging
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import watchfiles
+
+from station.errors import StationError
+from station.imaging.reading import SUFFIXES, is_whole, read_file_bytes
+
+logging.getLogger("watchfiles.main").disabled = True  # it logs file names
+
+SETTLED_S = 0.3
+BROKEN_AFTER_S = 20.0
+RESCAN_S = 2.0
+RESCAN_SHARE = 0.005  # of one core, so a huge folder is rescanned less often
+CLOCK_GRAIN_NS = 2 * 10**9  # of FAT's time stamps
+
+
+class Arrival(NamedTuple):
+    name: str
+    size: int
+    mtime_ns: int
+    already_there: bool  # it was saved before watching began
+    folder: Path
+
+    @property
+    def path(self) -> Path:
+        return self.folder / self.name
+
+
+class _Unsettled(NamedTuple):
+    arrival: Arrival
+    since: float
+    check_at: float
+
+
+class FolderWatcher:
+    """File events wake it. A network share sends none, so it also lists the folder when that changes."""
+
+    def __init__(self, folder: Path):
+        self.failure: str | None = None
+        self.fresh: deque[Arrival] = deque()  # not yet handed over
+        self.history: list[Arrival] = []
+        self.present: set[str] = set()
+        self._folder = folder
+        self._versions: dict[str, tuple[int, int]] = {}  # never forgotten: an unmounted share looks empty
+        self._unsettled: dict[str, _Unsettled] = {}
+        self._started_ns = time.time_ns()
+        self._first_look = True
+        self._listed_mtime_ns = 0
+        self._rescan_at = 0.0
+        self._closed = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="folder", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._thread.join(1)
+
+    def _run(self) -> None:
+        while not self._closed.is_set():
+            try:
+                self._follow()
+            except (OSError, RuntimeError) as error:
+                missing = isinstance(error, FileNotFoundError)
+                self.failure = "is missing" if missing else f"cannot be watched ({type(error).__name__})"
+                self._first_look = False
+                self._closed.wait(0.5)
+
+    def _follow(self) -> None:
+        """Returns when another folder has taken this one's place, as when a share is mounted again."""
+        watched = self._folder.stat()
+        self._look([], watched)
+        self._first_look, self.failure = False, None
+        for changes in watchfiles.watch(
+            self._folder,
+            watch_filter=None,
+            debounce=100,
+            rust_timeout=100,
+            yield_on_timeout=True,
+            recursive=False,
+            stop_event=self._closed,
+        ):
+            status = self._folder.stat()
+            if not os.path.samestat(status, watched):
+                self._rescan_at = 0.0
+                return
+            self._look([Path(path).name for _, path in changes], status)
+
+    def _look(self, changed: list[str], folder_status: os.stat_result) -> None:
+        began = time.thread_time()
+        rescan = time.monotonic() >= self._rescan_at
+        if rescan or folder_status.st_mtime_ns != self._listed_mtime_ns:
+            listed = set(os.listdir(self._folder))  # noqa: PTH208 - a Path for each file takes ten times as long
+            changed += listed if rescan else listed - self.present
+            self.present, self._listed_mtime_ns = listed, folder_status.st_mtime_ns
+        self._note({*changed, *self._unsettled})
+        if rescan:
+            self._rescan_at = time.monotonic() + max(RESCAN_S, (time.thread_time() - began) / RESCAN_SHARE)
+        ready = [each.arrival for each in list(self._unsettled.values()) if self._is_ready(each)]
+        for arrival in sorted(ready, key=lambda each: (each.mtime_ns, each.name)):
+            del self._unsettled[arrival.name]
+            self._versions[arrival.name] = arrival.size, arrival.mtime_ns
+            self.history.append(arrival)
+            self.fresh.append(arrival)
+
+    def _note(self, names: Iterable[str]) -> None:
+        """Starts the clock for each picture that is new or has changed."""
+        now = time.monotonic()
+        for name in names:
+            if name.startswith((".", "~")) or name[name.rfind(".") :].lower() not in SUFFIXES:
+                continue
+            waiting = self._unsettled.pop(name, None)
+            try:
+                status = os.stat(f"{self._folder}/{name}")  # noqa: PTH116
+            except OSError:
+                continue
+            version = status.st_size, status.st_mtime_ns
+            if waiting and version == (waiting.arrival.size, waiting.arrival.mtime_ns):
+                self._unsettled[name] = waiting
+            elif version != self._versions.get(name):
+                old = self._first_look or status.st_ctime_ns < self._started_ns - CLOCK_GRAIN_NS
+                old = old or bool(waiting and waiting.arrival.already_there)
+                self._unsettled[name] = _Unsettled(
+                    Arrival(name, *version, old, self._folder), now, now + SETTLED_S
+                )
+
+    def _is_ready(self, waiting: _Unsettled) -> bool:
+        arrival, now = waiting.arrival, time.monotonic()
+        if now < waiting.check_at:
+            return False
+        long_at_rest = arrival.already_there and arrival.mtime_ns < self._started_ns - BROKEN_AFTER_S * 1e9
+        if long_at_rest or now - waiting.since > BROKEN_AFTER_S or _is_complete(arrival):
+            return True
+        self._unsettled[arrival.name] = waiting._replace(check_at=now + min(now - waiting.since, 2))
+        return False
+
+
+def _is_complete(arrival: Arrival) -> bool:
+    try:
+        data = read_file_bytes(arrival.path)
+    except StationError:
+        return False
+    # Windows gives a copy its full length first, and fills in the zeros afterwards.
+    return len(data) == arrival.size and not data.endswith(bytes(2048)) and is_whole(data)
