@@ -54,7 +54,9 @@ class Validation(msgspec.Struct, kw_only=True):
     no_decision: int
     accuracy_when_decided: float | None  # None if nothing was decided
     score_kind: str  # as in Assessment
-    calibration_error: float | None  # with every class weighing the same; None unless scores are probabilities
+    calibration_error: (
+        float | None
+    )  # with every class weighing the same; None unless scores are probabilities
     held_out: list[HeldOut]
     warnings: list[str] = []
     notes: list[str] = []  # of the model fitted on everything

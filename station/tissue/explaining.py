@@ -1,0 +1,68 @@
+"""Why a case got its suggestion: the figures that weighed most, and the most similar confirmed cases."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from station.assessment import Evidence, Neighbour
+from station.references.neighbours import nearest
+from station.tissue.features import Figure
+from station.tissue.model import TissueModel, class_ranges
+
+MOST_EVIDENCE = 6
+SIMILAR_CASES = 8
+
+
+def evidence(
+    model: TissueModel, point: np.ndarray, scores: np.ndarray, figures: Sequence[Figure], own: int | None
+) -> list[Evidence]:
+    """For the likeliest class against the next. `point` is standardised; patient `own` is in no range."""
+    one, other = np.argsort(-scores, kind="stable")[:2]
+    parts = model.classifier.contributions(model.readable(point), one, other)
+    shown = np.array([figure.feature.shown for figure in figures])
+    library = model.atlas.cases().only(model.atlas.patients != own)
+    # The network's activations mean nothing one by one, so they speak as one figure: their log odds.
+    learned = parts[~shown].sum()
+    total = np.abs(parts[shown]).sum() + abs(learned)
+    heaviest = [c for c in np.argsort(-np.abs(parts * shown))[:MOST_EVIDENCE] if parts[c] * shown[c]]
+    values = library.points[:, heaviest] * model.spread[heaviest] + model.centre[heaviest]
+
+    def item(name: str, unit: str, value: float, part: float, ranges: dict) -> Evidence:
+        favours = model.classes[one if part > 0 else other]
+        return Evidence(name, unit, float(value), float(abs(part) / total), favours, ranges)
+
+    mpp = model.mpp_range and model.mpp_range[0]
+    items = [
+        item(
+            figures[column].spoken,
+            figures[column].feature.unit(mpp),
+            point[column] * model.spread[column] + model.centre[column],
+            parts[column],
+            ranges,
+        )
+        for column, ranges in zip(heaviest, class_ranges(values, library.classes, model.classes), strict=True)
+    ]
+    if learned:
+        theirs = model.classifier.contributions(model.readable(library.points), one, other) @ ~shown
+        ranges = class_ranges(theirs[:, None], library.classes, model.classes)[0]
+        items.append(item("appearance to the network", "", learned, learned, ranges))
+    return sorted(items, key=lambda each: -each.weight)[:MOST_EVIDENCE]
+
+
+def similar_cases(model: TissueModel, point: np.ndarray, own: int | None) -> list[Neighbour]:
+    """By the figures that tell the classes apart, each with its most similar field. None of them votes."""
+    atlas = model.atlas
+
+    def distances_to(points: np.ndarray) -> np.ndarray:
+        return np.sqrt(np.square(points - point) @ model.likeness**2)
+
+    distances = distances_to(atlas.points)
+    neighbours = []
+    for row in nearest(distances, SIMILAR_CASES, atlas.patients, own):
+        fields = slice(*np.searchsorted(atlas.field_cases, [row, row + 1]))
+        field = atlas.field_ids[fields][distances_to(atlas.field_points[fields]).argmin()]
+        label = model.classes[atlas.classes[row]]
+        neighbours.append(
+            Neighbour(int(atlas.references[row]), label, float(distances[row]), int(field), votes=False)
+        )
+    return neighbours

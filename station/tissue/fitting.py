@@ -1,0 +1,184 @@
+"""From a laboratory's confirmed cases to a model. Every choice is made inside those cases."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from station.errors import StationError
+from station.references.discriminant import Discriminant, fit_discriminant, standardising
+from station.references.neighbours import euclidean
+from station.tissue.bayes import QuadraticBayes, fit_bayes, leave_one_out
+from station.tissue.features import COLUMNS, DEFAULT_FEATURES, DEFAULT_FIGURES, PAPER_FIGURES, PAPER_PRESET
+from station.tissue.model import Atlas, Ranges, TissueModel, class_ranges, tamed
+from station.tissue.settings import TissueSettings
+from station.tissue.severity import order_by_severity
+from station.tissue.summary import graded_rows, summarise_fields
+from station.workflow import Field, Reference
+
+MOST_CLASSES = 50
+_STRANGE = 1.5  # times the distance within which 95% of the library's fields find another patient's case
+_SAMPLE = 500  # fields that set that distance, and cases that set the ranges over nuclei
+_LEARNED = np.array([not figure.feature.shown for figure in DEFAULT_FIGURES])
+_EMPHASES = {
+    "the measurements alone": np.where(_LEARNED, 0.0, 1.0),
+    "the measurements and the network's activations": np.ones(len(_LEARNED)),
+}
+
+
+class _Case(NamedTuple):
+    reference: Reference
+    fields: list[Field]  # those fit to learn from
+    figures: np.ndarray
+    field_figures: np.ndarray
+    field_counts: np.ndarray
+
+
+def fit(references: Sequence[Reference], settings: TissueSettings) -> TissueModel:
+    cases = _usable_cases(references, settings.minimum_nuclei)
+    classes, ordered = order_by_severity({case.reference.label for case in cases}, settings.known_classes)
+    if not 2 <= len(classes) <= MOST_CLASSES:
+        raise StationError(
+            f"training needs confirmed cases of 2 to {MOST_CLASSES} classes, each case with at least "
+            f"{settings.minimum_nuclei} nuclei in usable fields; the library has {len(cases)} such cases, "
+            f"of {len(classes)} {'class' if len(classes) == 1 else 'classes'}"
+        )
+    mpp_range = _mpp_range(cases)
+    atlas, centre, spread = _atlas(cases, classes)
+    classifier: Discriminant | QuadraticBayes
+    if settings.method == "paper":
+        classifier, notes = _fit_as_published(atlas, classes, settings)
+        likeness = np.isin(np.arange(len(centre)), classifier.columns).astype(float)
+    else:
+        classifier, notes = _fit_default(atlas)
+        likeness = np.ptp(classifier.means, axis=0)
+    if left_out := len(references) - len(cases):
+        notes.append(
+            f"{left_out} of {len(references)} cases were left out of training: they have fewer than "
+            f"{settings.minimum_nuclei} nuclei in usable fields."
+        )
+    if mpp_range is None:
+        notes.append("The scale is unknown, so sizes are in pixels: cases must come from the same optics.")
+    return TissueModel(
+        classes=classes,
+        notes=notes,
+        ordered=ordered,
+        mpp_range=mpp_range,
+        centre=centre,
+        spread=spread,
+        atlas=atlas,
+        classifier=classifier,
+        likeness=(likeness / (np.linalg.norm(likeness) + 1e-12)).astype(np.float32),
+        strange_distance=_strange_distance(atlas),
+        ranges=_nuclear_ranges(cases, atlas, classes),
+    )
+
+
+def _usable_cases(references: Sequence[Reference], minimum_nuclei: int) -> list[_Case]:
+    cases = []
+    for reference in references:
+        fields = [f for f in reference.fields if len(f.measurements.ids) and not f.measurements.problem]
+        if fields:
+            case = _Case(reference, fields, *summarise_fields([f.measurements.values for f in fields]))
+            if case.field_counts.sum() >= minimum_nuclei:
+                cases.append(case)
+    return cases
+
+
+def _mpp_range(cases: list[_Case]) -> tuple[float, float] | None:
+    scales = [field.measurements.mpp for case in cases for field in case.fields]
+    known = [mpp for mpp in scales if mpp]
+    if 0 < len(known) < len(scales):
+        raise StationError(
+            f"{len(known)} of the library's pictures have a scale and {len(scales) - len(known)} have none, and "
+            "sizes in pixels cannot be compared with micrometres: give the scale, or remove one kind"
+        )
+    return (min(known), max(known)) if known else None
+
+
+def _atlas(cases: list[_Case], classes: list[str]) -> tuple[Atlas, np.ndarray, np.ndarray]:
+    """With the centre and spread that standardised it."""
+    field_figures = np.concatenate([case.field_figures for case in cases])
+    field_cases = np.repeat(np.arange(len(cases)), [len(case.fields) for case in cases])
+    counts = np.concatenate([case.field_counts for case in cases])
+    centre, spread = (value.astype(np.float32) for value in standardising(field_figures))
+    names, patients = np.unique([case.reference.patient for case in cases], return_inverse=True)
+    atlas = Atlas(
+        references=np.array([case.reference.id for case in cases]),
+        classes=np.array([classes.index(case.reference.label) for case in cases]),
+        patients=patients,
+        patient_names=names.tolist(),
+        points=(np.array([case.figures for case in cases]) - centre) / spread,
+        field_ids=np.array([field.id for case in cases for field in case.fields]),
+        field_cases=field_cases,
+        field_weights=counts / np.bincount(field_cases, counts)[field_cases],
+        field_points=(field_figures - centre) / spread,
+    )
+    return atlas, centre, spread
+
+
+def _fit_default(atlas: Atlas) -> tuple[Discriminant, list[str]]:
+    classifier = fit_discriminant(tamed(atlas.fields()), tamed(atlas.cases()), list(_EMPHASES.values()))
+    chosen = next(name for name, emphasis in _EMPHASES.items() if emphasis is classifier.emphasis)
+    return classifier, [
+        f"Cross-validation over {len(atlas.patient_names)} patients chose a linear discriminant on {chosen}, "
+        f"with a ridge of {classifier.ridge:g}.",
+        "Probabilities are calibrated on held-out patients, taking the classes as equally likely beforehand.",
+    ]
+
+
+def _fit_as_published(
+    atlas: Atlas, classes: list[str], settings: TissueSettings
+) -> tuple[QuadraticBayes, list[str]]:
+    counts = np.bincount(atlas.classes)
+    if counts.min() < 2:
+        raise StationError(
+            f"the paper's method needs two cases of each class, and {classes[counts.argmin()]} has one"
+        )
+    if settings.paper_features == "preset":
+        columns, source = [COLUMNS[name] for name in PAPER_PRESET], "The paper's own features"
+    else:
+        from station.tissue import search  # loads numba
+
+        # With a case left out, a class's covariance has rank `count - 2` at most.
+        largest = int(np.clip(counts.min() - 2, search.SMALLEST, search.LARGEST))
+        columns = search.smallest_good_subset(
+            search.best_subsets(atlas.points, atlas.classes, largest)
+        ).columns
+        source = f"The best of all subsets of {search.SMALLEST} to {largest} features"
+    given = leave_one_out(atlas.points, atlas.classes, columns)
+    notes = [f"{source}: {', '.join(PAPER_FIGURES[column].feature.name for column in columns)}."]
+    for code, name in enumerate(classes):
+        row = np.bincount(given[atlas.classes == code], minlength=len(classes))
+        cells = ", ".join(f"{count} as {other}" for other, count in zip(classes, row, strict=True))
+        notes.append(f"Leave-one-out truth table, {name}: {cells} ({row[code] / row.sum():.1%} right).")
+    notes.append(
+        f"Leave-one-out accuracy, as the paper reports it, is {(given == atlas.classes).mean():.1%}. It flatters "
+        "wherever the same cases chose the features or share a patient: trust the nested figure."
+    )
+    return fit_bayes(atlas.points, atlas.classes, columns), notes
+
+
+def _strange_distance(atlas: Atlas) -> float:
+    fields = atlas.fields().only(np.arange(0, len(atlas.field_ids), 1 + len(atlas.field_ids) // _SAMPLE))
+    distances = euclidean(fields.points, atlas.points)
+    distances[fields.patients[:, None] == atlas.patients] = np.inf
+    return _STRANGE * float(np.percentile(distances.min(1), 95, method="higher"))
+
+
+def _nuclear_ranges(cases: list[_Case], atlas: Atlas, classes: list[str]) -> dict[str, Ranges]:
+    """From about as many nuclei of each case, so that no large case speaks for its class."""
+    measured = cases[0].fields[0].measurements
+    shown = [column for column in range(measured.values.shape[1]) if DEFAULT_FEATURES[column].shown]
+    samples, codes = [], []
+    for code in range(len(classes)):
+        rows = np.flatnonzero(atlas.classes == code)[:_SAMPLE]
+        for case in (cases[row] for row in rows):
+            step = 1 + case.field_counts.sum() * len(rows) // (10 * _SAMPLE)
+            for field in case.fields:
+                samples.append(graded_rows(field.measurements.values[::step])[:, shown])
+                codes += [code] * len(samples[-1])
+    ranges = class_ranges(np.concatenate(samples), np.array(codes), classes)
+    return {
+        DEFAULT_FEATURES[column].key(measured.mpp): each for column, each in zip(shown, ranges, strict=True)
+    }

@@ -1,0 +1,101 @@
+"""The paper's segmenter: autocorrelation texture, nearest mean, opening, closing, rejection of overlaps."""
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+from station.imaging.frame import Frame
+from station.tissue.features import PAPER_MPP
+from station.tissue.scale_search import find_mpp
+from station.tissue.segmenter import COARSEST_MPP, segment_nuclei
+from station.tissue.shape import outline_features, take_census
+from station.workflow import Objects
+
+# Fitted by `python -m training.paper_segmenter`.
+NUCLEUS_MEAN = (1284.0, 4.003e7)  # S(1,1) and S(2,2)
+BACKGROUND_MEAN = (-381.9, 6.917e7)
+OPENING_UM, CLOSING_UM = 0.75, 0.75
+MOST_ROUNDNESS, MOST_CONCAVITY, LEAST_AREA_UM2 = 2.8, 4.75, 5
+
+_WINDOW = 5
+_TILE, _MARGIN = 384, 24  # at the paper's scale
+_SHIFTS = [(m, n) for m in range(_WINDOW) for n in range(1 - _WINDOW, _WINDOW)]
+_POWERS = np.array([[m**u * n**v for m, n in _SHIFTS] for u in range(3) for v in range(3)], np.float32)
+
+
+def segment_as_published(frame: Frame) -> Objects:
+    """The paper has no way to find a scale, so where that is unknown the network's estimate serves."""
+    mpp = frame.mpp or find_mpp(frame.rgb)
+    if mpp > COARSEST_MPP:
+        return segment_nuclei(frame)  # which says so, and outlines nothing
+    grey = cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2GRAY)
+    mask = _in_tiles(grey, mpp, lambda tile: opened_and_closed(nearest_mean(spreads(tile))))
+    count, labels = cv2.connectedComponents(mask, connectivity=4, ltype=cv2.CV_32S)
+    census = take_census(labels, frame.rgb)
+    roundness, concavity, _ = outline_features(labels, census, mpp).T
+    single = (roundness <= MOST_ROUNDNESS) & (concavity <= MOST_CONCAVITY)
+    kept = census.ids[single & (census.area * mpp**2 >= LEAST_AREA_UM2)]
+    renumbered = np.zeros(count, np.int32)
+    renumbered[kept] = np.arange(1, len(kept) + 1)
+    return Objects(renumbered[labels], working_mpp=mpp)
+
+
+def spreads(grey: np.ndarray) -> np.ndarray:
+    """(2, height, width): S(1,1) and S(2,2) of the 5×5 window round each pixel, equations A2 to A7."""
+    height, width = grey.shape
+    padded = np.pad(grey, _WINDOW // 2, "edge").astype(np.float32)
+    autocorrelation = np.empty((len(_SHIFTS), height, width), np.float32)
+    for plane, (m, n) in zip(autocorrelation, _SHIFTS, strict=True):
+        across = padded.shape[1] - abs(n)
+        products = padded[m:, max(n, 0) :][:, :across] * padded[: len(padded) - m, max(-n, 0) :][:, :across]
+        overlap = (_WINDOW - abs(n), _WINDOW - m)
+        plane[:] = cv2.sepFilter2D(products, -1, *map(np.ones, overlap), anchor=(0, 0))[:height, :width]
+    moments = (_POWERS @ autocorrelation.reshape(len(_SHIFTS), -1)).reshape(3, 3, height, width)
+    centre_m, centre_n = moments[[1, 0], [0, 1]] / np.maximum(moments[0, 0], 1)
+    about_m = moments[2] - 2 * centre_m * moments[1] + centre_m**2 * moments[0]
+    second = about_m[2] - 2 * centre_n * about_m[1] + centre_n**2 * about_m[0]
+    return np.stack([moments[1, 1] - centre_m * moments[0, 1], second])
+
+
+def nearest_mean(
+    features: np.ndarray,
+    nucleus: tuple[float, float] = NUCLEUS_MEAN,
+    background: tuple[float, float] = BACKGROUND_MEAN,
+) -> np.ndarray:
+    """1 where equation A1 prefers the nucleus, from (2, height, width) features."""
+    first, second = np.array(nucleus), np.array(background)
+    preference = np.tensordot((first - second).astype(np.float32), features, 1)
+    return (preference > (first @ first - second @ second) / 2).view(np.uint8)
+
+
+def opened_and_closed(
+    mask: np.ndarray, opening_um: float = OPENING_UM, closing_um: float = CLOSING_UM
+) -> np.ndarray:
+    """Equations A8 and A9, on a mask at the paper's scale."""
+    opened = cv2.morphologyEx(mask, cv2.MORPH_OPEN, octagon(opening_um))
+    return cv2.morphologyEx(opened, cv2.MORPH_CLOSE, octagon(closing_um))
+
+
+def octagon(width_um: float) -> np.ndarray:
+    radius = int(width_um / PAPER_MPP / 2)
+    steps = np.abs(np.arange(-radius, radius + 1))
+    return (steps + steps[:, None] <= round(radius * np.sqrt(2))).view(np.uint8)
+
+
+def _in_tiles(grey: np.ndarray, mpp: float, find: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """The mask that `find` makes of `grey` at the paper's scale, brought back to the picture's own."""
+    zoom = mpp / PAPER_MPP
+    side, margin = int(np.ceil(_TILE / zoom)), int(np.ceil(_MARGIN / zoom))
+    mask = np.empty_like(grey)
+    for top in range(0, grey.shape[0], side):
+        for left in range(0, grey.shape[1], side):
+            above, before = min(top, margin), min(left, margin)
+            tile = grey[top - above : top + side + margin, left - before : left + side + margin]
+            size = [max(round(length * zoom), 1) for length in tile.shape[::-1]]
+            found = find(
+                cv2.resize(tile, size, interpolation=cv2.INTER_LINEAR if zoom > 1 else cv2.INTER_AREA)
+            )
+            found = cv2.resize(found, tile.shape[::-1], interpolation=cv2.INTER_LINEAR)
+            mask[top : top + side, left : left + side] = found[above : above + side, before : before + side]
+    return mask
