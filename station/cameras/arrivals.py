@@ -24,11 +24,12 @@ CLOCK_GRAIN_NS = 2 * 10**9  # of FAT's time stamps
 
 
 class Arrival(NamedTuple):
+    folder: Path
     name: str
     size: int
     mtime_ns: int
     already_there: bool  # it was saved before watching began
-    folder: Path
+    first_seen: float  # time.time() when this version began to appear
 
     @property
     def path(self) -> Path:
@@ -128,9 +129,9 @@ class FolderWatcher:
             elif version != self._versions.get(name):
                 old = self._first_look or status.st_ctime_ns < self._started_ns - CLOCK_GRAIN_NS
                 old = old or bool(waiting and waiting.arrival.already_there)
-                self._unsettled[name] = _Unsettled(
-                    Arrival(name, *version, old, self._folder), now, now + SETTLED_S
-                )
+                first_seen = waiting.arrival.first_seen if waiting else time.time()
+                arrival = Arrival(self._folder, name, *version, old, first_seen)
+                self._unsettled[name] = _Unsettled(arrival, now, now + SETTLED_S)
 
     def _is_ready(self, waiting: _Unsettled) -> bool:
         arrival, now = waiting.arrival, time.monotonic()

@@ -13,13 +13,16 @@ import msgspec
 import numpy as np
 
 from station.imaging.frame import Frame
+from station.imaging.region import Region
 from station.imaging.writing import rescale
 
 THUMBNAIL_SIDE = 256
 SMALLEST_SIDE = 12  # thumbnail pixels, of a thumbnail and of a shared part
 SMALLEST_SHARE = 0.08  # of the smaller field
 PEAK_SIGMAS = 5.5
-AGREEMENT = 0.7
+# A few red cells can agree by chance, so a small shared part must correlate better than a large one.
+SHARED_PIXELS, AGREEMENT = (1000, 2000, 3000, 5000, 10_000, 20_000), (0.86, 0.82, 0.73, 0.62, 0.54, 0.48)
+UNSHIFTED_AGREEMENT = 0.7  # dust and a printed scale bar agree in any two fields
 FAINTEST_DETAIL = 0.004  # in log brightness; what is fainter is mostly noise
 LOG_LEVELS = np.log(np.arange(256, dtype=np.float32) + 24)
 
@@ -38,6 +41,7 @@ class Placement(msgspec.Struct, frozen=True):
     top: float
     right: float
     bottom: float
+    zoom: float  # the size of an earlier pixel
     width: int
     height: int
 
@@ -48,12 +52,16 @@ class Placement(msgspec.Struct, frozen=True):
         down = min(self.bottom, self.height) - max(self.top, 0)
         return across * down / (self.width * self.height)
 
-    def covers(self, places: np.ndarray) -> np.ndarray:
+    def covers(self, places: np.ndarray, region: Region | None = None) -> np.ndarray:
         """Which (n, 2) points x, y or (n, 4) boxes x, y, width, height lay in the earlier field.
 
         A box that reaches that field's border was cut there and not counted, so it is not covered.
+        `region`, in the earlier field's own pixels, is the part that it was confined to.
         """
         near, far = np.array([self.left, self.top]), np.array([self.right, self.bottom])
+        if region:
+            corner = near + np.array([region.x, region.y]) * self.zoom
+            near, far = corner, np.minimum(corner + np.array([region.width, region.height]) * self.zoom, far)
         if places.shape[1] == 2:
             return ((places >= near) & (places < far)).all(axis=1)
         after_near = (places[:, :2] > near + 0.5) | (near < 0.5)
@@ -138,12 +146,18 @@ def _place(
     if size not in views:
         views[size] = _View(new.thumbnail, size)
     view, earlier_view = views[size], _View(earlier.thumbnail, earlier_size)
-    for shift in _proposals(view, earlier_view):
-        agreement, x, y = _refine(view.detail, earlier_view.detail, *shift)
-        if agreement >= AGREEMENT:
+    smallest = SMALLEST_SHARE * min(math.prod(size), math.prod(earlier_size))
+    for column, row in _proposals(view, earlier_view):
+        across = min(column + earlier_size[0], size[0]) - max(column, 0)
+        down = min(row + earlier_size[1], size[1]) - max(row, 0)
+        if min(across, down) < SMALLEST_SIDE or across * down < smallest:
+            continue
+        agreement, x, y = _refine(view.detail, earlier_view.detail, column, row)
+        needed = np.interp(across * down, SHARED_PIXELS, AGREEMENT)
+        if agreement >= needed and (agreement >= UNSHIFTED_AGREEMENT or math.hypot(x, y) > 0.5):
             left, top = x * new.width / size[0], y * new.height / size[1]
             corners = (round(each, 2) for each in (left, top, left + width, top + height))
-            return Placement(*corners, new.width, new.height)
+            return Placement(*corners, zoom, new.width, new.height)
     return None
 
 
@@ -157,17 +171,15 @@ def _proposals(new: _View, earlier: _View) -> Iterator[tuple[int, int]]:
         new.spectrum(step, width, height), earlier.spectrum(step, width, height), 0, conjB=True
     )
     surface = cv2.idft(cross, flags=cv2.DFT_REAL_OUTPUT)
-    _, peak, _, (column, row) = cv2.minMaxLoc(surface)
-    if peak <= PEAK_SIGMAS * cv2.norm(surface) / math.sqrt(surface.size):
-        return
-    smallest = SMALLEST_SHARE * min(math.prod(new.size), math.prod(earlier.size))
-    for x, y in itertools.product(
-        (column * step, (column - width) * step), (row * step, (row - height) * step)
-    ):
-        across = min(x + earlier.size[0], new.size[0]) - max(x, 0)
-        down = min(y + earlier.size[1], new.size[1]) - max(y, 0)
-        if min(across, down) >= SMALLEST_SIDE and across * down >= smallest:
-            yield x, y
+    chance = PEAK_SIGMAS * cv2.norm(surface) / math.sqrt(surface.size)
+    for _ in range(2):  # dust on the sensor makes a peak of its own, at no shift
+        _, peak, _, (column, row) = cv2.minMaxLoc(surface)
+        if peak <= chance:
+            return
+        yield from itertools.product(
+            (column * step, (column - width) * step), (row * step, (row - height) * step)
+        )
+        surface[np.ix_(np.arange(row - 1, row + 2) % height, np.arange(column - 1, column + 2) % width)] = 0
 
 
 def _refine(new: np.ndarray, earlier: np.ndarray, x: int, y: int) -> tuple[float, float, float]:

@@ -174,10 +174,16 @@ class TissueSlide:
         )
         level = self._layout.over(x_um, y_um)
         stroma = np.clip((STROMA_BELOW - level) * 25 + mottle, 0, 1)
-        fibres = np.sin(level * 75 + 3.5 * patches + 1.3 * mottle)
+        fibres = np.sin(level * 110 + 6 * patches + 2.2 * mottle) * (0.7 + 0.4 * clumps)
         section = np.clip((self._section.over(x_um, y_um) - GLASS_BELOW) * 400 + patches, 0, 1)
         haematoxylin = (0.19 + 0.05 * patches + 0.04 * mottle + 0.04 * clumps) * (1 - 0.7 * stroma)
-        eosin = 0.33 + 0.08 * mottle + 0.05 * patches + 0.07 * fine + stroma * (0.2 * fibres + 0.03)
+        eosin = (
+            0.33
+            + 0.08 * mottle
+            + 0.05 * patches
+            + 0.07 * fine
+            + stroma * (0.16 * fibres + 0.08 * patches + 0.03)
+        )
 
         nuclei = self._nuclei(x_um, y_um)
         darkness = np.zeros_like(level)
