@@ -47,7 +47,7 @@ def fit_rejection(masks, truths):
     rows = []
     for mask, truth in zip(masks, truths, strict=True):
         labels, overlap = matches(mask, truth)
-        census = take_census(labels, np.zeros((*labels.shape, 3), np.uint8))
+        census = take_census(labels, mask)
         shape = outline_features(labels, census, PAPER_MPP)
         rows.append(np.column_stack([overlap, shape[:, :2], census.area * PAPER_MPP**2]))
     overlap, roundness, concavity, area = np.concatenate(rows).T

@@ -12,7 +12,6 @@ import numpy as np
 
 from station.references.folds import patient_folds
 
-RIDGES = (0.1, 0.3, 1.0, 3.0, 10.0)  # added to the covariance of standardised features
 _SLOPES = np.geomspace(0.02, 40, 48)
 _USUAL_SLOPE = 3.0  # believed, to within a factor of e, until held-out cases say otherwise
 
@@ -30,8 +29,8 @@ class Examples(NamedTuple):
 
 
 class Discriminant(msgspec.Struct, tag=True):
-    emphasis: np.ndarray  # (d,): how much each feature is listened to; 0 leaves it out
-    ridge: float
+    emphasis: np.ndarray  # (d,): how much each feature is listened to
+    ridge: float  # added to the covariance of the emphasised features
     slope: float  # the log odds at the mean of a class
     means: np.ndarray  # (classes, d)
     coefficients: np.ndarray  # (classes, d)
@@ -62,20 +61,22 @@ def probabilities(log_scores: np.ndarray) -> np.ndarray:
     return odds / odds.sum(-1, keepdims=True)
 
 
-def fit_discriminant(examples: Examples, cases: Examples, emphases: Sequence[np.ndarray]) -> Discriminant:
+def fit_discriminant(
+    examples: Examples, cases: Examples, emphases: Sequence[np.ndarray], ridges: Sequence[float]
+) -> Discriminant:
     """The emphasis, ridge and slope that give held-out `cases` the best log likelihood.
 
     `examples` are those same cases, or their fields. Every class must have a case.
     """
     count = int(cases.classes.max()) + 1
-    candidates = list(_candidates(examples, count, emphases, RIDGES))
+    candidates = list(_candidates(examples, count, emphases, ridges))
     fold_of_patient = np.zeros(cases.patients.max() + 1, int)
     fold_of_patient[cases.patients] = folds = patient_folds(cases.classes, cases.patients)
     held_out = np.zeros((len(candidates), count, len(folds)), np.float32)
     for fold in range(folds.max() + 1):
         rest, rows = examples.only(fold_of_patient[examples.patients] != fold), folds == fold
         if len(np.unique(rest.classes)) == count:  # else the scores stay level, and favour no slope
-            for scores, candidate in zip(held_out, _candidates(rest, count, emphases, RIDGES), strict=True):
+            for scores, candidate in zip(held_out, _candidates(rest, count, emphases, ridges), strict=True):
                 scores[:, rows] = candidate.log_scores(cases.points[rows]).T
     # A patient's cases are not independent, so all cases together weigh as much as the patients do.
     weights = len(np.unique(cases.patients)) / count / np.bincount(cases.classes)[cases.classes]

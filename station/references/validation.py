@@ -17,6 +17,7 @@ from station.references.figures import NO_DECISION, NO_PATIENT, ClassFigures, He
 from station.references.folds import patient_folds
 from station.workflow import Model, Reference, Specimen, Workflow
 
+_COLOUR_RIDGES = (0.001, 0.01)  # small: a hue is a slight difference between channels that rise together
 FEW_PATIENTS = 10  # of a class
 _FEWEST_TO_TELL = 5  # patients of a class: with fewer, a bootstrap cannot tell skill from luck
 
@@ -89,7 +90,7 @@ def _guess_by_colour(
         if len(present) > 1:
             centre, spread = standardising(points[rest])
             cases = Examples((points[rest] - centre) / spread, codes, patients[rest], np.ones(len(codes)))
-            discriminant = fit_discriminant(cases, cases, [np.ones(width)])
+            discriminant = fit_discriminant(cases, cases, [np.ones(width)], _COLOUR_RIDGES)
             guesses[~rest] = present[discriminant.log_scores((points[~rest] - centre) / spread).argmax(1)]
     return guesses
 

@@ -44,13 +44,31 @@ _SPOKEN_BEYOND = {
     "width": "nuclear width",
     "elongation": "nuclear elongation",
     "optical_density": "hyperchromasia, in optical density",
-    "density_contrast": "darkness against the surrounding tissue",
     "neighbour_distance": "distance between nuclei",
     "size_contrast": "difference in size between neighbours",
     "polarity_loss": "loss of polarity",
     "crowding": "crowding",
     "tumour_like": "share of nuclei like tumour",
 }
+PATTERN_SCALES = {
+    "nucleus": "a nucleus",
+    "cell": "a cell",
+    "cluster": "a few cells",
+    "layer": "a layer",
+    "gland": "a gland",
+}
+_SPOKEN_PATTERN = {
+    f"{name}_{scale}": f"{spoken} at the scale of {thing}"
+    for scale, thing in PATTERN_SCALES.items()
+    for name, spoken in (
+        ("tissue_contrast", "tissue contrast"),
+        ("pallor", "pale gaps"),
+        ("banding", "banding of nuclei"),
+        ("palisading", "palisading"),
+        ("alignment", "alignment"),
+    )
+}
+_ALL_SPOKEN = _SPOKEN | _SPOKEN_BEYOND | _SPOKEN_PATTERN
 _LENGTH_POWERS = {"area": 2, "length": 1, "width": 1, "neighbour_distance": 1}
 
 PAPER_FEATURES = tuple(Feature(name, _LENGTH_POWERS.get(name, 0)) for name in _SPOKEN)
@@ -58,6 +76,7 @@ PAPER_PRESET = ("concavity_sd", "grey_variance", "correlation_d1", "correlation_
 DEFAULT_FEATURES = (
     *PAPER_FEATURES,
     *(Feature(name, _LENGTH_POWERS.get(name, 0)) for name in _SPOKEN_BEYOND),
+    *map(Feature, _SPOKEN_PATTERN),
     *(Feature(f"learned_{index}", shown=False) for index in range(EMBEDDING_SIZE)),
 )
 COLUMNS = {feature.name: column for column, feature in enumerate(DEFAULT_FEATURES)}  # the paper's come first
@@ -79,7 +98,12 @@ class Figure(NamedTuple):
     @property
     def spoken(self) -> str:
         ending = {"mean": "", "median": ", median", "p90": ", 90th percentile", "cv": ", variation"}
-        return (_SPOKEN | _SPOKEN_BEYOND)[DEFAULT_FEATURES[self.column].name] + ending[self.statistic]
+        return _ALL_SPOKEN[DEFAULT_FEATURES[self.column].name] + ending[self.statistic]
+
+    @property
+    def family(self) -> Literal["nuclei", "pattern", "learned"]:
+        name = DEFAULT_FEATURES[self.column].name
+        return "pattern" if name in _SPOKEN_PATTERN else "nuclei" if name in _ALL_SPOKEN else "learned"
 
 
 PAPER_FIGURES = tuple(Figure(column) for column in range(len(PAPER_FEATURES)))

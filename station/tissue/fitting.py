@@ -19,10 +19,16 @@ from station.workflow import Field, Reference
 MOST_CLASSES = 50
 _STRANGE = 1.5  # times the distance within which 95% of the library's fields find another patient's case
 _SAMPLE = 500  # fields that set that distance, and cases that set the ranges over nuclei
-_LEARNED = np.array([not figure.feature.shown for figure in DEFAULT_FIGURES])
+_RIDGES = (0.3, 1.0, 3.0, 10.0)
+_BACKGROUND = 0.1  # the emphasis on the families of figures that do not lead
 _EMPHASES = {
-    "the measurements alone": np.where(_LEARNED, 0.0, 1.0),
-    "the measurements and the network's activations": np.ones(len(_LEARNED)),
+    name: np.array([1.0 if figure.family in leading else _BACKGROUND for figure in DEFAULT_FIGURES])
+    for name, leading in {
+        "mostly on the nuclei": ["nuclei"],
+        "mostly on the tissue's pattern": ["pattern"],
+        "mostly on the network's activations": ["learned"],
+        "on the nuclei, the tissue's pattern and the network's activations": ["nuclei", "pattern", "learned"],
+    }.items()
 }
 
 
@@ -51,7 +57,7 @@ def fit(references: Sequence[Reference], settings: TissueSettings) -> TissueMode
         likeness = np.isin(np.arange(len(centre)), classifier.columns).astype(float)
     else:
         classifier, notes = _fit_default(atlas)
-        likeness = np.ptp(classifier.means, axis=0)
+        likeness = np.ptp(classifier.means, axis=0) * np.sqrt(classifier.emphasis)
     if left_out := len(references) - len(cases):
         notes.append(
             f"{left_out} of {len(references)} cases were left out of training: they have fewer than "
@@ -90,8 +96,8 @@ def _mpp_range(cases: list[_Case]) -> tuple[float, float] | None:
     known = [mpp for mpp in scales if mpp]
     if 0 < len(known) < len(scales):
         raise StationError(
-            f"{len(known)} of the library's pictures have a scale and {len(scales) - len(known)} have none, and "
-            "sizes in pixels cannot be compared with micrometres: give the scale, or remove one kind"
+            f"{len(known)} of the library's pictures have a scale and {len(scales) - len(known)} have "
+            "none; pixels cannot be compared with micrometres, so give the scale or remove one kind"
         )
     return (min(known), max(known)) if known else None
 
@@ -118,10 +124,12 @@ def _atlas(cases: list[_Case], classes: list[str]) -> tuple[Atlas, np.ndarray, n
 
 
 def _fit_default(atlas: Atlas) -> tuple[Discriminant, list[str]]:
-    classifier = fit_discriminant(tamed(atlas.fields()), tamed(atlas.cases()), list(_EMPHASES.values()))
+    classifier = fit_discriminant(
+        tamed(atlas.fields()), tamed(atlas.cases()), list(_EMPHASES.values()), _RIDGES
+    )
     chosen = next(name for name, emphasis in _EMPHASES.items() if emphasis is classifier.emphasis)
     return classifier, [
-        f"Cross-validation over {len(atlas.patient_names)} patients chose a linear discriminant on {chosen}, "
+        f"Cross-validation over {len(atlas.patient_names)} patients chose a linear discriminant {chosen}, "
         f"with a ridge of {classifier.ridge:g}.",
         "Probabilities are calibrated on held-out patients, taking the classes as equally likely beforehand.",
     ]
@@ -153,8 +161,8 @@ def _fit_as_published(
         cells = ", ".join(f"{count} as {other}" for other, count in zip(classes, row, strict=True))
         notes.append(f"Leave-one-out truth table, {name}: {cells} ({row[code] / row.sum():.1%} right).")
     notes.append(
-        f"Leave-one-out accuracy, as the paper reports it, is {(given == atlas.classes).mean():.1%}. It flatters "
-        "wherever the same cases chose the features or share a patient: trust the nested figure."
+        f"Leave-one-out accuracy, as the paper reports it, is {(given == atlas.classes).mean():.1%}. It "
+        "flatters wherever the same cases chose the features or share a patient: trust the nested figure."
     )
     return fit_bayes(atlas.points, atlas.classes, columns), notes
 

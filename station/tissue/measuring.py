@@ -1,62 +1,91 @@
-"""From outlines to one row of features a nucleus, in the order of `features.DEFAULT_FEATURES`."""
+"""From outlines to one row of features a nucleus, in the order of `features.DEFAULT_FEATURES`.
+
+`mpp` may be only an estimate, made from the nuclei's size. It sets the reach of windows and chords, but
+sizes are given in `unit`s a pixel: the true scale, or 1. So an estimate never evens out a difference.
+"""
 
 import cv2
 import numpy as np
 
-from station.tissue.features import PAPER_MPP, TEXTURE_MPP
-from station.tissue.shape import Census, ellipses, outline_features
-from station.tissue.surroundings import CELL_UM, nearest_nuclei, polarity_loss, surroundings
+from station.imaging.frame import Frame
+from station.imaging.region import Region
+from station.references.colour import colour_statistics
+from station.tissue.architecture import density_map, optical_density, tissue_pattern
+from station.tissue.features import DEFAULT_FEATURES, PAPER_FEATURES, PAPER_MPP, TEXTURE_MPP
+from station.tissue.shape import Census, ellipses, outline_features, take_census
+from station.tissue.surroundings import crowding, nearest_nuclei, polarity_loss
 from station.tissue.texture import texture_features
+from station.workflow import Measurements, Objects
 
-LYMPHOCYTE_AREA_UM2, LYMPHOCYTE_ELONGATION = 28.0, 1.5  # at most
-SPINDLE_ELONGATION, SPINDLE_CROWDING = 2.5, 0.2  # at least, at most
+LYMPHOCYTE_AREA_UM2, LYMPHOCYTE_ELONGATION = 28.0, 1.5  # at most: round, and under 6 µm across
+SPINDLE_ELONGATION, SPINDLE_CROWDING = 2.5, 0.2  # at least, and at most: long, and in loose tissue
+
+
+def measure(frame: Frame, objects: Objects, as_published: bool) -> Measurements:
+    """Nuclei cut by the border, or by the edge of the region, count as neighbours but get no row."""
+    region = Region(*map(int, objects.extras.get("region", (0, 0, *objects.labels.shape[::-1]))))
+    rgb, labels = frame.rgb[region.slices], np.require(objects.labels[region.slices], np.int32, "CW")
+    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+    census = take_census(labels, grey)
+    mpp, unit = frame.mpp or objects.working_mpp, frame.mpp or 1.0
+    if not (mpp and len(census.ids)):
+        census = census.only(np.arange(0))
+        values = np.empty((0, len(PAPER_FEATURES if as_published else DEFAULT_FEATURES)), np.float32)
+    elif as_published:
+        values = paper_values(grey, labels, census, mpp, unit)
+    else:
+        values = default_values(grey, labels, census, mpp, unit, objects.extras["embedding"][census.ids - 1])
+    boxes = census.boxes + np.array([region.x, region.y, 0, 0], np.int32)
+    measurements = Measurements(census.ids, boxes, values, frame.mpp, colour_statistics(rgb), objects.problem)
+    return measurements.only(census.inside(region.width, region.height))
 
 
 def paper_values(
-    rgb: np.ndarray,
+    grey: np.ndarray,
     labels: np.ndarray,
     census: Census,
     mpp: float,
     unit: float,
     texture_mpp: float = PAPER_MPP,
 ) -> np.ndarray:
-    """(n, 36). `mpp` may be an estimate, so sizes are given in `unit`s a pixel: 1 for an unknown scale."""
-    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+    """The paper's 36 columns."""
+    area = census.area[:, None] * unit**2
     texture = texture_features(grey, labels, census, texture_mpp / mpp)
-    return np.hstack(
-        [census.area[:, None] * unit**2, outline_features(labels, census, mpp), texture], dtype=np.float32
-    )
+    return np.hstack([area, outline_features(labels, census, mpp), texture], dtype=np.float32)
 
 
 def default_values(
-    rgb: np.ndarray, labels: np.ndarray, census: Census, mpp: float, unit: float, embedding: np.ndarray
+    grey: np.ndarray, labels: np.ndarray, census: Census, mpp: float, unit: float, embedding: np.ndarray
 ) -> np.ndarray:
-    """(n, len(DEFAULT_FEATURES)); the arguments are those of `paper_values`."""
-    length, width, directions = ellipses(census)
-    elongation = length / width
+    height, width = grey.shape
+    long_axis, short_axis, directions = ellipses(census)
+    elongation, log_area = long_axis / short_axis, np.log(census.area)
     neighbours, distances = nearest_nuclei(census.centres)
-    size = [max(round(side * mpp / CELL_UM), 1) for side in labels.shape[::-1]]
-    coarse = cv2.resize(
-        cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), size, interpolation=cv2.INTER_AREA
-    ) + np.float32(1)
-    white = np.percentile(coarse, 99.5)
-    density = np.log10(white / (census.colour @ (0.299, 0.587, 0.114) + 1))
-    crowding, around = surroundings(labels, np.log10(white / coarse), census, mpp).T
-    lymphocyte = (census.area * mpp**2 < LYMPHOCYTE_AREA_UM2) & (elongation < LYMPHOCYTE_ELONGATION)
-    lymphocyte &= density > np.median(density)
-    spindle = (elongation > SPINDLE_ELONGATION) & (crowding < SPINDLE_CROWDING)
-    log_area = np.log(census.area)
+    crowded = crowding(census, width, height, mpp)
+    tissue_density, white = density_map(grey, mpp)
+    density = optical_density(census.grey, white)
     beyond = (
-        length * unit,
-        width * unit,
+        long_axis * unit,
+        short_axis * unit,
         elongation,
         density,
-        density - around,
         distances[:, :3].mean(1) * unit,
         np.abs(log_area[neighbours] - log_area[:, None]).mean(1),
         polarity_loss(directions, neighbours),
-        crowding,
-        ~(lymphocyte | spindle),
+        crowded,
+        tumour_like(census.area * mpp**2, elongation, density, crowded),
     )
-    paper = paper_values(rgb, labels, census, mpp, unit, TEXTURE_MPP)
-    return np.hstack([paper, np.stack(beyond, 1), embedding], dtype=np.float32)
+    pattern = tissue_pattern(tissue_density, (census.centres + 0.5) / (width, height), directions)
+    paper = paper_values(grey, labels, census, mpp, unit, TEXTURE_MPP)
+    return np.hstack([paper, np.stack(beyond, 1), pattern, embedding], dtype=np.float32)
+
+
+def tumour_like(
+    area_um2: np.ndarray, elongation: np.ndarray, density: np.ndarray, crowded: np.ndarray
+) -> np.ndarray:
+    """False for what looks like a lymphocyte (small, round, darker than the rest) or a stromal cell."""
+    small_round = (area_um2 < LYMPHOCYTE_AREA_UM2) & (elongation < LYMPHOCYTE_ELONGATION)
+    spindle = (elongation > SPINDLE_ELONGATION) & (crowded < SPINDLE_CROWDING)
+    rest = density[~small_round & ~spindle]
+    lymphocyte = small_round & (density > (np.median(rest) if len(rest) else np.inf))
+    return ~lymphocyte & ~spindle

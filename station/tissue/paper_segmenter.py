@@ -32,7 +32,7 @@ def segment_as_published(frame: Frame) -> Objects:
     grey = cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2GRAY)
     mask = _in_tiles(grey, mpp, lambda tile: opened_and_closed(nearest_mean(spreads(tile))))
     count, labels = cv2.connectedComponents(mask, connectivity=4, ltype=cv2.CV_32S)
-    census = take_census(labels, frame.rgb)
+    census = take_census(labels, grey)
     roundness, concavity, _ = outline_features(labels, census, mpp).T
     single = (roundness <= MOST_ROUNDNESS) & (concavity <= MOST_CONCAVITY)
     kept = census.ids[single & (census.area * mpp**2 >= LEAST_AREA_UM2)]

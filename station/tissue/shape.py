@@ -20,7 +20,7 @@ class Census(NamedTuple):
     area: np.ndarray
     centres: np.ndarray  # (n, 2): x, y
     covariance: np.ndarray  # (n, 3): xx, yy, xy
-    colour: np.ndarray  # (n, 3): the mean of red, green and blue
+    grey: np.ndarray  # the mean
 
     def only(self, rows: np.ndarray) -> "Census":
         return Census(*(column[rows] for column in self))
@@ -31,12 +31,12 @@ class Census(NamedTuple):
         return ((corner > 0) & (corner + size < (width, height))).all(1)
 
 
-def take_census(labels: np.ndarray, rgb: np.ndarray) -> Census:
-    """`labels` is (height, width) int32 and `rgb` (height, width, 3) uint8."""
+def take_census(labels: np.ndarray, grey: np.ndarray) -> Census:
+    """`labels` is (height, width) int32, and `grey` uint8 of the same shape."""
     rows = int(labels.max(initial=0)) + 1
-    sums = np.zeros((rows, 9), np.int64)
+    sums = np.zeros((rows, 7), np.int64)
     extent = np.tile(np.array([*labels.shape[::-1], 0, 0], np.int32), (rows, 1))
-    _sum_runs(np.require(labels, np.int32, "CW"), np.require(rgb, np.uint8, "CW"), sums, extent)
+    _sum_runs(labels, grey, sums, extent)
     ids = np.flatnonzero(sums[:, 0]).astype(np.int32)
     boxes, area = extent[ids], sums[ids, 0].astype(float)
     boxes[:, 2:] -= boxes[:, :2]
@@ -44,7 +44,7 @@ def take_census(labels: np.ndarray, rgb: np.ndarray) -> Census:
     centres = means[:, :2]
     covariance = means[:, 2:5] - centres[:, [0, 1, 0]] * centres[:, [0, 1, 1]]
     covariance[:, :2] += 1 / 12  # a pixel is a square, not a point
-    return Census(ids, boxes, area, centres, covariance, means[:, 5:])
+    return Census(ids, boxes, area, centres, covariance, means[:, 5])
 
 
 def ellipses(census: Census) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -62,7 +62,7 @@ def outline_features(labels: np.ndarray, census: Census, mpp: float) -> np.ndarr
     """(n, 3): roundness, and the mean and standard deviation of concavity over chord positions.
 
     Roundness is perimeter² / (4π area), equation A10: 1 for a circle. A chord's concavity is the depth
-    of the outline's deepest indentation below it, in thousandths of the perimeter: 0 all round a convex shape.
+    of the outline's deepest indentation below it, in thousandths of the perimeter: 0 if convex.
     """
     sigma = max(SMOOTHING_UM / mpp, 1) * _EDGES_A_PIXEL
     taps = np.exp(-0.5 * (np.arange(-round(2.5 * sigma), round(2.5 * sigma) + 1) / sigma) ** 2)
@@ -71,13 +71,12 @@ def outline_features(labels: np.ndarray, census: Census, mpp: float) -> np.ndarr
     edges, smooth = np.empty((2, 2, longest + len(taps)))
     even = np.empty((2, int(longest / spacing) + 3 * _POINTS_A_CHORD))
     result = np.zeros((len(census.ids), 3))
-    labels = np.require(labels, np.int32, "CW")
     _outlines(labels, census.ids, census.boxes, taps / taps.sum(), spacing, edges, smooth, even, result)
     return result
 
 
 @numba.njit(cache=True, nogil=True)
-def _sum_runs(labels: np.ndarray, rgb: np.ndarray, sums: np.ndarray, extent: np.ndarray) -> None:
+def _sum_runs(labels: np.ndarray, grey: np.ndarray, sums: np.ndarray, extent: np.ndarray) -> None:
     height, width = labels.shape
     for y in range(height):
         x = 0
@@ -87,13 +86,11 @@ def _sum_runs(labels: np.ndarray, rgb: np.ndarray, sums: np.ndarray, extent: np.
                 x += 1
                 continue
             start = x
-            sum_x = sum_xx = red = green = blue = 0
+            sum_x = sum_xx = sum_grey = 0
             while x < width and labels[y, x] == label:
                 sum_x += x
                 sum_xx += x * x
-                red += rgb[y, x, 0]
-                green += rgb[y, x, 1]
-                blue += rgb[y, x, 2]
+                sum_grey += grey[y, x]
                 x += 1
             run = x - start
             sums[label, 0] += run
@@ -102,9 +99,7 @@ def _sum_runs(labels: np.ndarray, rgb: np.ndarray, sums: np.ndarray, extent: np.
             sums[label, 3] += sum_xx
             sums[label, 4] += run * y * y
             sums[label, 5] += sum_x * y
-            sums[label, 6] += red
-            sums[label, 7] += green
-            sums[label, 8] += blue
+            sums[label, 6] += sum_grey
             if start < extent[label, 0]:
                 extent[label, 0] = start
             if y < extent[label, 1]:

@@ -7,8 +7,8 @@ import numpy as np
 from station.tissue.shape import Census
 
 NEIGHBOURS = 6
-CELL_UM = 2.0  # of the coarse maps
-NEAR_UM = 10.0
+CROWDING_UM = 10.0  # the standard deviation of the window that crowding is read in
+_CROWDING_CELLS = 2.5  # to that length
 
 
 def nearest_nuclei(centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -27,13 +27,13 @@ def polarity_loss(directions: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
     return 1 - together / (np.abs(directions) + np.abs(directions)[neighbours].sum(1) + 1e-3)
 
 
-def surroundings(labels: np.ndarray, density: np.ndarray, census: Census, mpp: float) -> np.ndarray:
-    cell = CELL_UM / mpp
-    size = density.shape[::-1]
-    cover = cv2.resize((labels > 0).view(np.uint8) * np.uint8(255), size, interpolation=cv2.INTER_AREA)
-    maps = cv2.GaussianBlur(np.dstack([cover / np.float32(255), density]), (0, 0), NEAR_UM / CELL_UM)
-    x, y = np.minimum(census.centres / cell, np.array(size) - 1).astype(int).T
-    return maps[y, x]
+def crowding(census: Census, width: int, height: int, mpp: float) -> np.ndarray:
+    """The share of the picture round each nucleus that nuclei cover."""
+    across, down = (max(round(side * mpp * _CROWDING_CELLS / CROWDING_UM), 1) for side in (width, height))
+    x, y = ((census.centres + 0.5) * (across / width, down / height)).astype(int).T
+    cover = np.bincount(y * across + x, census.area, across * down) * (across * down / (width * height))
+    cover = cover.reshape(down, across).astype(np.float32)
+    return cv2.GaussianBlur(cover, (0, 0), _CROWDING_CELLS, borderType=cv2.BORDER_REFLECT)[y, x]
 
 
 @numba.njit(cache=True, nogil=True)

@@ -25,7 +25,6 @@ def texture_features(grey: np.ndarray, labels: np.ndarray, census: Census, step:
     """
     if step > 2:  # up to 2, interpolation between four pixels is blur enough
         grey = cv2.GaussianBlur(grey, (0, 0), np.sqrt((step**2 - 4) / 12))
-    labels = np.require(labels, np.int32, "CW")
     room = int((census.boxes[:, 2:] / step + 2 + 2 * _FAR).prod(1).max(initial=0))
     patch, inside = np.empty(room, np.uint8), np.empty(room, np.uint32)
     result = np.empty((len(census.ids), 32), np.float32)

@@ -1,4 +1,4 @@
-"""The H&E workflow. Each step imports what it needs, so that a process loads only its own step's libraries."""
+"""The H&E workflow. Each step imports what it needs, so a process loads only its own step's libraries."""
 
 from collections.abc import Sequence
 
@@ -8,14 +8,13 @@ import numpy as np
 from station.assessment import Assessment
 from station.imaging.frame import Frame
 from station.imaging.region import Region
-from station.references.colour import colour_statistics
 from station.tissue import assessing, fitting, network_version
 from station.tissue.features import DEFAULT_FEATURES, PAPER_FEATURES
 from station.tissue.model import TissueModel
 from station.tissue.settings import TissueSettings
 from station.workflow import Feature, Measurements, Model, Objects, Reference, Specimen, Workflow
 
-REVISION = 1  # rises with any change to the features or to the paper's segmenter
+REVISION = 2  # rises with any change to the features or to the paper's segmenter
 
 
 def build(settings: TissueSettings) -> Workflow:
@@ -56,29 +55,9 @@ class TissueWorkflow:
         return segment_nuclei(frame)
 
     def measure(self, frame: Frame, objects: Objects) -> Measurements:
-        from station.tissue.measuring import default_values, paper_values
-        from station.tissue.shape import take_census
+        from station.tissue.measuring import measure
 
-        region = Region(*objects.extras.get("region", (0, 0, *objects.labels.shape[::-1])))
-        rgb, labels = (
-            np.ascontiguousarray(picture[region.slices]) for picture in (frame.rgb, objects.labels)
-        )
-        census = take_census(labels, rgb)
-        mpp, unit = frame.mpp or objects.working_mpp, frame.mpp or 1.0
-        assert mpp, "the segmenter estimates a scale where the frame has none"
-        if not len(census.ids):
-            values = np.empty((0, len(self.features)), np.float32)
-        elif self.method == "paper":
-            values = paper_values(rgb, labels, census, mpp, unit)
-        else:
-            values = default_values(
-                rgb, labels, census, mpp, unit, objects.extras["embedding"][census.ids - 1]
-            )
-        boxes = census.boxes + np.array([region.x, region.y, 0, 0], np.int32)
-        measurements = Measurements(
-            census.ids, boxes, values, frame.mpp, colour_statistics(rgb), objects.problem
-        )
-        return measurements.only(census.inside(region.width, region.height))
+        return measure(frame, objects, as_published=self.method == "paper")
 
     def fit(self, references: Sequence[Reference]) -> TissueModel:
         return fitting.fit(references, self.settings)
