@@ -9,7 +9,7 @@ _CONTRAST_FLOOR = 0.1  # keeps the noise of blank glass from being stretched int
 
 
 def levelling(rgb: np.ndarray) -> np.ndarray:
-    """The (3, 4) colour transform that takes out a picture's exposure, white balance and most of its contrast."""
+    """The (3, 4) colour transform that evens out exposure, white balance and most of the contrast."""
     lit = cv2.bitwise_not(cv2.inRange(rgb, (0,) * 3, (_DARK_LEVEL,) * 3))
     mean, spread = (value.ravel() for value in cv2.meanStdDev(rgb, mask=lit))
     mean = np.maximum(mean, 1)

@@ -1,5 +1,5 @@
 """What can be known about the nucleus network without loading it."""
 
-# The revision of the code round the network, then the start of the weights' SHA-256.
-VERSION = "1-52f3ec63"
+# The revision of the code round the networks, then the start of the SHA-256 of their weights.
+VERSION = "2-2e899378"
 EMBEDDING_SIZE = 64

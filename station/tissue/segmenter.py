@@ -4,22 +4,30 @@ import numpy as np
 
 from station.imaging.frame import Frame
 from station.tissue.network_version import EMBEDDING_SIZE
-from station.tissue.scale_search import find_mpp
+from station.tissue.scale_search import COARSEST_MPP, find_mpp, scale_problem
 from station.tissue.tiling import outline
 from station.workflow import Objects
 
-COARSEST_MPP = 3.0
+LARGEST_AREA_MM2 = 125  # the work grows with the tissue's area, however few pixels show it
 
 
 def segment_nuclei(frame: Frame) -> Objects:
     """Every nucleus in the frame, those cut by its border included."""
+    height, width = frame.rgb.shape[:2]
     mpp = frame.mpp or find_mpp(frame.rgb)
+    if problem := _refusal(height * width, mpp):
+        labels, embedding = np.zeros((height, width), np.int32), np.zeros((0, EMBEDDING_SIZE), np.float32)
+    else:
+        labels, embedding = outline(frame.rgb, mpp)
+        problem = scale_problem(frame.rgb, mpp) if frame.mpp else None
+    return Objects(labels, working_mpp=mpp, problem=problem, extras={"embedding": embedding})
+
+
+def _refusal(pixels: int, mpp: float) -> str | None:
     if mpp > COARSEST_MPP:
-        return Objects(
-            np.zeros(frame.rgb.shape[:2], np.int32),
-            working_mpp=mpp,
-            problem=f"At {mpp:.3g} µm per pixel the picture is too coarse to show nuclei",
-            extras={"embedding": np.zeros((0, EMBEDDING_SIZE), np.float32)},
+        return f"At {mpp:.3g} µm per pixel the picture is too coarse to show nuclei"
+    if (area_mm2 := pixels * mpp**2 / 1e6) > LARGEST_AREA_MM2:
+        return (
+            f"The picture covers about {area_mm2:.0f} mm², and the limit for one field is {LARGEST_AREA_MM2}"
         )
-    nuclei = outline(frame.rgb, mpp)
-    return Objects(nuclei.labels, working_mpp=mpp, extras={"embedding": nuclei.embeddings})
+    return None

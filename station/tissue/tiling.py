@@ -1,4 +1,4 @@
-"""Runs the nucleus network over a picture of any size at one assumed scale."""
+"""Runs the nucleus network over a picture of any size."""
 
 import functools
 import itertools
@@ -12,76 +12,80 @@ import numpy as np
 from station.inference import open_network
 from station.tissue import instances
 from station.tissue.network_input import NETWORK_MPP, levelled, levelling
-from station.tissue.network_version import EMBEDDING_SIZE
 
 WEIGHTS = Path(__file__).with_name("nuclei.onnx")
-TILE_PX = 1024  # all lengths here are at the network's scale, and multiples of its coarsest cell
-MARGIN_PX = 64  # a large nucleus's radius, and the context its far edge needs
-CELL_PX = 8
+# These lengths are in the network's pixels.
+TILE_PX = 1024
+MARGIN_PX = 64  # a large nucleus's radius, and the context that its far edge needs
+CELL_PX = 8  # the network's coarsest cell; all tiles lie on one grid of them
 
-network = functools.cache(lambda: open_network(WEIGHTS))
-
-
-class Nuclei(NamedTuple):
-    labels: np.ndarray  # in the picture's own pixels
-    areas_um2: np.ndarray  # at the assumed scale
-    confidences: np.ndarray  # mean cover, 0.5 to 1
-    embeddings: np.ndarray
+_network = functools.cache(lambda: open_network(WEIGHTS))
 
 
-def outline(rgb: np.ndarray, mpp: float, tile_px: int = TILE_PX) -> Nuclei:
-    """A nucleus belongs to the tile that holds its centre, which sees all of it; so there are no seams."""
-    height, width = rgb.shape[:2]
-    size = (max(round(width * mpp / NETWORK_MPP), 1), max(round(height * mpp / NETWORK_MPP), 1))
-    step_x, step_y = size[0] / width, size[1] / height
-    source = cv2.resize(rgb, size, interpolation=cv2.INTER_AREA) if mpp < NETWORK_MPP else rgb
-    levels = levelling(source)
-    session = network()
+class _Tile(NamedTuple):
+    maps: np.ndarray
+    nuclei: instances.Nuclei
+    owned: np.ndarray  # the nuclei whose centres lie in this tile's core
+    embeddings: np.ndarray  # a row a nucleus
+    placement: np.ndarray  # (2, 3) affine map from the picture's pixels to the tile's
 
-    def look(core: tuple[range, range]) -> tuple:
-        columns, rows = core
-        left, top = max(columns.start - MARGIN_PX, 0), max(rows.start - MARGIN_PX, 0)
-        right, bottom = min(columns.stop + MARGIN_PX, size[0]), min(rows.stop + MARGIN_PX, size[1])
-        placement = (step_x, step_y, (step_x - 1) / 2 - left, (step_y - 1) / 2 - top)
-        if mpp <= NETWORK_MPP:
-            tile = source[top:bottom, left:right]
-        else:  # enlarged tile by tile, so memory does not grow with the enlargement
-            matrix = np.array([[step_x, 0, placement[2]], [0, step_y, placement[3]]])
-            tile = cv2.warpAffine(
-                source,
-                matrix,
-                (right - left, bottom - top),
-                flags=cv2.INTER_CUBIC,
-                borderMode=cv2.BORDER_REPLICATE,
-            )
-        tile_height, tile_width = tile.shape[:2]
-        tile = cv2.copyMakeBorder(
-            tile, 0, -tile_height % CELL_PX, 0, -tile_width % CELL_PX, cv2.BORDER_REFLECT
-        )
-        cells, activations = session.run(None, {"picture": levelled(tile, levels)[None]})
-        maps = cells.reshape(*cells.shape[1:3], 2, 8).swapaxes(1, 2).reshape(*tile.shape[:2], 4)
-        maps = np.ascontiguousarray(maps[:tile_height, :tile_width])
-        labels, table = instances.find_nuclei(maps)
-        sums = np.zeros((len(table), EMBEDDING_SIZE), np.float32)
-        instances.pool(labels, activations[0], sums)
-        x, y = table[:, 0] + left, table[:, 1] + top
-        chosen = (columns.start <= x) & (x < columns.stop) & (rows.start <= y) & (y < rows.stop)
-        chosen &= table[:, 7] >= instances.LEAST_CONFIDENCE
-        return maps, labels, table, chosen, placement, sums
 
-    canvas, count, tables, embeddings = np.zeros((height, width), np.int32), 0, [], []
-    cores = list(itertools.product(_spans(size[0], tile_px), _spans(size[1], tile_px)))
+def outline(rgb: np.ndarray, mpp: float, tile_px: int = TILE_PX) -> tuple[np.ndarray, np.ndarray]:
+    """The labels in the picture's own pixels, and each nucleus's mean activations.
+
+    A nucleus belongs to the tile that holds its centre, and that tile sees all of it, so there are no seams.
+    """
+    picture = _ScaledPicture(rgb, mpp)
+    cores = list(itertools.product(_spans(picture.width, tile_px), _spans(picture.height, tile_px)))
+    labels, count, embeddings = np.zeros(rgb.shape[:2], np.int32), 0, []
+    look = functools.partial(_look, picture)
     with ThreadPoolExecutor(2) as threads:
-        for maps, labels, table, chosen, placement, sums in (threads.map if len(cores) > 1 else map)(
-            look, cores
-        ):
-            count = instances.paint(
-                maps, labels, table, chosen, placement, instances.COVER_LOGIT, canvas, count
+        for start in range(0, len(cores), 8):  # a few at a time, so that finished tiles cannot pile up
+            for tile in (threads.map if len(cores) > 1 else map)(look, cores[start : start + 8]):
+                drawn = instances.paint(tile.maps, tile.nuclei, tile.owned, tile.placement, labels, count)
+                count += len(drawn)
+                embeddings.append(tile.embeddings[drawn])
+    return labels, np.concatenate(embeddings)
+
+
+class _ScaledPicture:
+    """A picture at the network's scale. It is shrunk once, but enlarged only a piece at a time."""
+
+    def __init__(self, rgb: np.ndarray, mpp: float) -> None:
+        self.height, self.width = (max(round(length * mpp / NETWORK_MPP), 1) for length in rgb.shape[:2])
+        self._zoom = (self.width / rgb.shape[1], self.height / rgb.shape[0])
+        self._enlarged = mpp > NETWORK_MPP
+        if mpp < NETWORK_MPP:
+            rgb = cv2.resize(rgb, (self.width, self.height), interpolation=cv2.INTER_AREA)
+        self._rgb, self._levels = rgb, levelling(rgb)
+
+    def piece(self, left: int, top: int, right: int, bottom: int) -> tuple[np.ndarray, np.ndarray]:
+        """The network's input, padded to whole cells, and its placement."""
+        zoom_x, zoom_y = self._zoom
+        placement = np.array([[zoom_x, 0, (zoom_x - 1) / 2 - left], [0, zoom_y, (zoom_y - 1) / 2 - top]])
+        width, height = right - left, bottom - top
+        if self._enlarged:
+            rgb = cv2.warpAffine(
+                self._rgb, placement, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
             )
-            tables.append(table[chosen])
-            embeddings.append(sums[chosen] / table[chosen, 6:7])
-    table = np.concatenate(tables)
-    return Nuclei(canvas, table[:, 6] * NETWORK_MPP**2, table[:, 7], np.concatenate(embeddings))
+        else:
+            rgb = self._rgb[top:bottom, left:right]
+        rgb = cv2.copyMakeBorder(rgb, 0, -height % CELL_PX, 0, -width % CELL_PX, cv2.BORDER_REFLECT)
+        return levelled(rgb, self._levels), placement
+
+
+def _look(picture: _ScaledPicture, core: tuple[range, range]) -> _Tile:
+    columns, rows = core
+    left, right = max(columns.start - MARGIN_PX, 0), min(columns.stop + MARGIN_PX, picture.width)
+    top, bottom = max(rows.start - MARGIN_PX, 0), min(rows.stop + MARGIN_PX, picture.height)
+    piece, placement = picture.piece(left, top, right, bottom)
+    (cells,), (activations,) = _network().run(None, {"picture": piece[None]})
+    maps = cells.reshape(*cells.shape[:2], 2, -1).swapaxes(1, 2).reshape(*piece.shape[:2], -1)  # 2×2 a cell
+    maps = np.ascontiguousarray(maps[: bottom - top, : right - left])
+    nuclei = instances.find_nuclei(maps)
+    x, y = (nuclei.centres + np.array([left, top])).T
+    owned = np.flatnonzero((columns.start <= x) & (x < columns.stop) & (rows.start <= y) & (y < rows.stop))
+    return _Tile(maps, nuclei, owned, instances.pool(nuclei, activations), placement)
 
 
 def _spans(length: int, tile_px: int) -> list[range]:

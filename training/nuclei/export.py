@@ -1,27 +1,28 @@
-"""python -m training.nuclei.export CHECKPOINT OUTPUT.onnx"""
+"""python -m training.nuclei.export outliner|gauge CHECKPOINT OUTPUT.onnx"""
 
 import argparse
 import tempfile
 from pathlib import Path
 
 import numpy as np
+import onnx
 import torch
 from onnxruntime import quantization
 from torch import nn
 
+from training.nuclei import samples
 from training.nuclei.fields import SETS, training_fields
-from training.nuclei.model import MAPS, OFFSET_UNIT_PX, Network
-from training.nuclei.samples import batch
+from training.nuclei.model import MAPS, NETWORKS, OFFSET_UNIT_PX
 
 
-class Shipped(nn.Module):
-    """Channels last on both sides, as OpenCV and the 8-bit kernels have them; offsets in pixels."""
+class ShippedOutliner(nn.Module):
+    """Channels last, as OpenCV and the 8-bit kernels have them; offsets in pixels; no depth map."""
 
     def __init__(self, network):
         super().__init__()
         self.network = network
-        order = torch.arange(4 * MAPS).view(MAPS, 4).T.flatten()  # by pixel of the cell, then by map
-        units = torch.tensor([1.0, 1, OFFSET_UNIT_PX, OFFSET_UNIT_PX]).repeat(4)
+        order = torch.arange(4 * MAPS).view(MAPS, 4)[[0, 2, 3]].T.flatten()  # by pixel of a cell, then by map
+        units = torch.tensor([1.0, OFFSET_UNIT_PX, OFFSET_UNIT_PX]).repeat(4)
         self.weight = network.head.weight.detach().flatten(1)[order].T * units
         self.bias = network.head.bias.detach()[order] * units
 
@@ -31,38 +32,44 @@ class Shipped(nn.Module):
 
 
 class Calibration(quantization.CalibrationDataReader):
-    def __init__(self):
+    def __init__(self, name):
         sets, rng = [training_fields(name) for name in SETS], np.random.default_rng(0)
-        self.pictures = iter(batch(sets, 200, rng)[0])
+        if name == "outliner":
+            self.batches = (samples.batch(sets, 4, rng)[0][:, 0] for _ in range(50))
+        else:
+            self.batches = (samples.scale_batch(sets, 4, rng)[0] for _ in range(50))
 
     def get_next(self):
-        picture = next(self.pictures, None)
-        return None if picture is None else {"picture": picture[None]}
+        pictures = next(self.batches, None)
+        return None if pictures is None else {"picture": np.concatenate(pictures)[None]}
 
 
-def export_float(checkpoint, path):
-    network = Network()
+def export_float(name, checkpoint, path):
+    network, outputs = NETWORKS[name](), ["octaves"]
     network.load_state_dict(torch.load(checkpoint))
+    if name == "outliner":
+        network, outputs = ShippedOutliner(network), ["cells", "activations"]
     torch.onnx.export(
-        Shipped(network).eval(),
+        network.eval(),
         torch.zeros(1, 64, 64, 3),
         path,
         input_names=["picture"],
-        output_names=["cells", "embedding"],
-        dynamic_axes={
-            name: {1: f"{name}_rows", 2: f"{name}_columns"} for name in ("picture", "cells", "embedding")
-        },
+        output_names=outputs,
+        dynamic_axes={"picture": {1: "height", 2: "width"}},
         dynamo=False,
     )
 
 
-def quantise(source, path):
+def quantise(name, source, path):
+    """Everything up to the last activation runs in 8 bits; the maps themselves stay in floating point."""
+    nodes = onnx.load(source).graph.node
+    last = max(index for index, node in enumerate(nodes) if node.op_type == "Relu")
     quantization.quantize_static(
         source,
         path,
-        Calibration(),
+        Calibration(name),
         op_types_to_quantize=["Conv", "Relu", "Add", "Resize"],
-        nodes_to_exclude=["/Add_2"],
+        nodes_to_exclude=[node.name for node in nodes[last + 1 :]],
         per_channel=True,
         reduce_range=True,  # 7-bit weights cannot overflow on processors without VNNI
         activation_type=quantization.QuantType.QUInt8,
@@ -72,12 +79,13 @@ def quantise(source, path):
 
 def main():
     parser = argparse.ArgumentParser(description="Write a checkpoint as the 8-bit network that ships.")
+    parser.add_argument("network", choices=NETWORKS)
     parser.add_argument("checkpoint")
     parser.add_argument("output")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        export_float(arguments.checkpoint, Path(folder) / "float.onnx")
-        quantise(Path(folder) / "float.onnx", arguments.output)
+        export_float(arguments.network, arguments.checkpoint, Path(folder) / "float.onnx")
+        quantise(arguments.network, Path(folder) / "float.onnx", arguments.output)
 
 
 if __name__ == "__main__":

@@ -14,29 +14,80 @@ DENSITY = -np.log((np.arange(256, dtype=np.float32) + 4) / 259)
 
 
 def batch(sets, size, rng):
-    """Pictures (n, SIDE, SIDE, 3), targets (n, 7, SIDE, SIDE) as `_targets` lists them, and each one's set."""
+    """Two views of each crop (n, 2, SIDE, SIDE, 3), its `_targets` (n, 7, SIDE, SIDE), and its set."""
     sources = rng.choice(len(sets), size, p=SHARES)
     pictures, targets = zip(*(_sample(sets[source], rng) for source in sources), strict=True)
     return np.stack(pictures), np.stack(targets), sources
 
 
 def _sample(fields, rng):
-    # Of two fields the fuller is taken: crowded nuclei are the hard ones.
-    field = max((fields[index] for index in rng.integers(len(fields), size=2)), key=lambda f: len(f.centres))
+    field = _pick(fields, rng)
     rgb, labels, depth, known = _crop(field, rng)
     if rng.random() < 0.015:  # blank glass
         rgb[:], labels[:], depth[:] = 240, 0, 0
-    rgb = _photograph(_restain(rgb, depth, rng), rng)
-    transform = levelling(rgb)
-    # In use the levels come from a whole field, which a crop of it does not match.
+    stained = _restain(rgb, depth, rng)
+    views = (stained, stained if rng.random() < 0.5 else _restain(rgb, depth, rng))
+    if rng.random() < 0.04:  # the dark surround of an eyepiece's field
+        clouds = _clouds(2, rng)
+        lit = np.clip((clouds - np.median(clouds)) / clouds.std() * rng.uniform(3, 30) + 0.5, 0, 1)
+        views, depth = [view * lit[..., None] for view in views], depth * (lit > 0.3)
+        labels *= cv2.resize(lit, labels.shape) > 0.3
+    return [_present(view, rng) for view in views], _targets(labels, depth, known, field.single)
+
+
+def scale_batch(sets, size, rng):
+    """Pictures at any scale, and for each one log2 of its scale over the network's."""
+    octaves = rng.uniform(-3, 2.7, size).astype(np.float32)
+    pictures = []
+    for mpp in NETWORK_MPP * 2**octaves:
+        field = _pick(sets[rng.choice(len(sets), p=SHARES)], rng)
+        side = round(SIDE * mpp / field.mpp)
+        centre = field.centres[rng.integers(len(field.centres))] + rng.normal(0, side / 4, 2)
+        left, top = np.clip(centre - side / 2, 0, max(len(field.rgb) - side, 0)).astype(int)
+        rgb, depth = (
+            np.rot90(_fill(plane[top : top + side, left : left + side], side), turns)
+            for turns in [rng.integers(4)]
+            for plane in (field.rgb, field.depth)
+        )
+        light = _restain(rgb, depth / np.float32(255), rng)
+        if rng.random() < 0.3:  # or bare glass would come to mean high magnification
+            clouds = _clouds(3, rng)
+            tissue = np.clip((clouds - np.quantile(clouds, rng.uniform(0.2, 0.8))) * 15, 0, 1)[..., None]
+            light = tissue * light + (1 - tissue) * np.float32(0.95)
+        pictures.append(_present(light, rng))
+    return np.stack(pictures), octaves
+
+
+def _fill(piece, side):
+    """Resizes a square of `side` pixels to SIDE, mirroring `piece` where the field is too small for it."""
+    length = round(SIDE * len(piece) / side)
+    piece = cv2.resize(
+        piece, (length, length), interpolation=cv2.INTER_AREA if side > SIDE else cv2.INTER_CUBIC
+    )
+    return cv2.copyMakeBorder(piece, 0, SIDE - length, 0, SIDE - length, cv2.BORDER_REFLECT)
+
+
+def _pick(fields, rng):
+    """The fuller of two fields: crowded nuclei are the hard ones."""
+    return max((fields[index] for index in rng.integers(len(fields), size=2)), key=lambda f: len(f.centres))
+
+
+def _present(light, rng):
+    rgb = _photograph(light, rng)
+    # In use the levels come from a whole field, which differs from its crop and may be mostly glass.
+    field = rgb
+    if rng.random() < 0.15:
+        glass = (int(min(rgb.max() * rng.uniform(1, 1.4), 255)),) * 3
+        field = cv2.copyMakeBorder(rgb, 0, rng.integers(5 * SIDE), 0, 0, cv2.BORDER_CONSTANT, value=glass)
+    transform = levelling(field)
     transform *= np.exp(rng.normal(0, 0.15))
     transform[:, 3] += rng.normal(0, 0.15) + rng.normal(0, 0.04, 3)
-    return levelled(rgb, transform), _targets(labels, depth, known, field.single)
+    return levelled(rgb, transform)
 
 
 def _crop(field, rng):
     """The picture, depth and known area at the network's scale, and the labels at twice that."""
-    zoom = np.exp(rng.normal(0, 0.22))
+    zoom = np.exp(rng.normal(0.03, 0.25))
     stretch = np.exp(rng.normal(0, 0.1))
     step = NETWORK_MPP / 2 / field.mpp / zoom
     linear = _turn(rng) @ np.diag([step * stretch, rng.choice([-1, 1]) * step / stretch]) @ _turn(rng)
@@ -97,11 +148,11 @@ def _photograph(light, rng):
         light = light + rng.uniform(0.3, 1.8) * (
             light - cv2.GaussianBlur(light, (0, 0), rng.uniform(0.7, 2.5))
         )
-    elif optics < 0.65:
+    elif optics < 0.68:
         coarse = cv2.resize(light, (int(SIDE / rng.uniform(1.3, 3.2)),) * 2, interpolation=cv2.INTER_AREA)
         light = cv2.resize(coarse, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
-    lamp = 255 * rng.uniform(0.7, 1.2) * (1 + rng.uniform(0, 0.08) * _clouds(3, rng))
-    light = light * lamp[..., None] + rng.uniform(0, 20)
+    lamp = 255 * rng.uniform(0.75, 1.4) * (1 + rng.uniform(0, 0.08) * _clouds(3, rng))
+    light = light * lamp[..., None] + rng.uniform(0, 4.5) ** 2
     if rng.random() < 0.3:
         light += rng.uniform(1, 6) * rng.standard_normal(light.shape, np.float32)
     rgb = np.clip(light, 0, 255).astype(np.uint8)

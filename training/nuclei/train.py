@@ -1,4 +1,4 @@
-"""python -m training.nuclei.train CHECKPOINT --minutes M"""
+"""python -m training.nuclei.train outliner|gauge CHECKPOINT --minutes M"""
 
 import argparse
 import time
@@ -8,10 +8,8 @@ import torch
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from training.nuclei.fields import SETS, training_fields
-from training.nuclei.model import Network, loss
-from training.nuclei.samples import batch
+from training.nuclei.model import NETWORKS
 
-BATCH = 12
 RATE = 0.004
 AVERAGE_EVERY = 10
 
@@ -24,7 +22,7 @@ def _as_matrix(kernels):
 def train(network, sets, path, minutes, seed):
     """Muon for the inner convolutions, AdamW for the rest. The rate falls to zero by the clock."""
     rng = np.random.default_rng(seed)
-    inner = [p for p in network.parameters() if p.ndim == 4 and p.shape[1:] >= (32,) and len(p) >= 32]
+    inner = [p for p in network.parameters() if p.ndim == 4 and min(p.shape[:2]) > 16]
     matrices = [_as_matrix(p.data) for p in inner]
     others = [p for p in network.parameters() if not any(p is q for q in inner)]
     optimisers = (
@@ -35,10 +33,7 @@ def train(network, sets, path, minutes, seed):
     start, step, losses = time.monotonic(), 0, []
     while (progress := (time.monotonic() - start) / 60 / minutes) < 1:
         step += 1
-        pictures, targets, sources = map(torch.from_numpy, batch(sets, BATCH, rng))
-        with torch.autocast("cpu", torch.bfloat16):
-            maps = network(pictures.permute(0, 3, 1, 2), sources)
-        error = loss(maps, targets)
+        error = network.loss(sets, rng)
         network.zero_grad()
         error.backward()
         for matrix, kernels in zip(matrices, inner, strict=True):
@@ -58,7 +53,8 @@ def train(network, sets, path, minutes, seed):
 
 
 def main():
-    parser = argparse.ArgumentParser(description="Train the nucleus network on one core.")
+    parser = argparse.ArgumentParser(description="Train a nucleus network on one core.")
+    parser.add_argument("network", choices=NETWORKS)
     parser.add_argument("checkpoint")
     parser.add_argument("--minutes", type=float, default=45)
     parser.add_argument("--start-from", help="an earlier checkpoint")
@@ -66,7 +62,7 @@ def main():
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     torch.manual_seed(arguments.seed)
-    network = Network().to(memory_format=torch.channels_last)
+    network = NETWORKS[arguments.network]().to(memory_format=torch.channels_last)
     if arguments.start_from:
         network.load_state_dict(torch.load(arguments.start_from))
     sets = [training_fields(name) for name in SETS]

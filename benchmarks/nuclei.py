@@ -1,0 +1,136 @@
+"""The nucleus segmenter beside the classical watershed: accuracy, repeatability, scale and speed."""
+
+import csv
+import runpy
+
+import cv2
+import numpy as np
+
+from benchmarks.common import DATA, SHARED, median_ms
+from station.imaging.frame import Frame
+from station.imaging.reading import read_picture
+from station.tissue.segmenter import segment_nuclei
+
+AREA_LIMIT, COUNT_LIMIT = 3, 5  # per cent
+
+
+def _resized(frame, factor):
+    interpolation = cv2.INTER_AREA if factor < 1 else cv2.INTER_CUBIC
+    return Frame(
+        cv2.resize(frame.rgb, None, fx=factor, fy=factor, interpolation=interpolation), frame.mpp / factor
+    )
+
+
+def _compressed(frame):
+    _, encoded = cv2.imencode(".jpg", frame.rgb[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, 75))
+    return Frame(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB), frame.mpp)
+
+
+def _turned(frame, degrees):
+    """The whole field on a larger square of its own mean colour, turned about its centre."""
+    side = len(frame.rgb)
+    matrix = cv2.getRotationMatrix2D(((side - 1) / 2,) * 2, degrees, 1)
+    matrix[:, 2] += side // 5
+    size = (side + 2 * (side // 5),) * 2
+    rgb = cv2.warpAffine(frame.rgb, matrix, size, flags=cv2.INTER_CUBIC, borderValue=cv2.mean(frame.rgb))
+    return Frame(rgb, frame.mpp)
+
+
+CHANGES = {
+    "turned_90": lambda frame: Frame(np.rot90(frame.rgb).copy(), frame.mpp),
+    "turned_30": lambda frame: _turned(frame, 30),
+    "jpeg_75": _compressed,
+    "darker_20": lambda frame: Frame(cv2.convertScaleAbs(frame.rgb, alpha=0.8), frame.mpp),
+    "brighter_20": lambda frame: Frame(cv2.convertScaleAbs(frame.rgb, alpha=1.2), frame.mpp),
+    "half_size": lambda frame: _resized(frame, 0.5),
+    "double_size": lambda frame: _resized(frame, 2),
+}
+
+
+def _monuseg():
+    folder = DATA / "nuclei" / "monuseg"
+    with (folder / "index.csv").open() as index:
+        rows = list(csv.DictReader(index))
+    frames = [Frame(read_picture(folder / row["path"]).rgb, float(row["mpp"])) for row in rows]
+    return frames, [cv2.imread(folder / row["mask"], cv2.IMREAD_UNCHANGED) for row in rows]
+
+
+def _accuracy(frames, truths, yardstick):
+    methods = {
+        "network": lambda frame: segment_nuclei(frame).labels,
+        "network_unknown_scale": lambda frame: segment_nuclei(Frame(frame.rgb)).labels,
+        "watershed": lambda frame: yardstick["watershed"](frame.rgb),
+    }
+    figures = {}
+    for name, method in methods.items():
+        scores = [
+            yardstick["score"](truth, method(frame)) for frame, truth in zip(frames, truths, strict=True)
+        ]
+        for key in scores[0]:
+            figures[f"{name}_{key}"] = round(float(np.mean([score[key] for score in scores])), 3)
+    return figures
+
+
+def _area_and_count(frame):
+    areas = np.bincount(segment_nuclei(frame).labels.ravel())[1:] * frame.mpp**2
+    return np.median(areas), len(areas)
+
+
+def _repeatability(frames):
+    before = np.array([_area_and_count(frame) for frame in frames])
+    figures = {}
+    for name, change in CHANGES.items():
+        moves = 100 * abs(np.array([_area_and_count(change(frame)) for frame in frames]) / before - 1)
+        for measure, move in zip(("area", "count"), moves.T, strict=True):
+            figures[f"{name}_{measure}_mean_percent"] = round(float(move.mean()), 1)
+            figures[f"{name}_{measure}_worst_percent"] = round(float(move.max()), 1)
+        figures[f"{name}_fields_within_limits"] = int((moves < (AREA_LIMIT, COUNT_LIMIT)).all(1).sum())
+    return figures
+
+
+def _scale(frames):
+    def stopped(pictures):
+        return sum(segment_nuclei(picture).problem is not None for picture in pictures)
+
+    errors = [abs(segment_nuclei(Frame(frame.rgb)).working_mpp / frame.mpp - 1) for frame in frames]
+    return {
+        "found_scale_median_error_percent": round(100 * float(np.median(errors))),
+        "found_scale_worst_error_percent": round(100 * max(errors)),
+        "right_scale_stopped": stopped(frames),
+        "x10_stated_as_x40_stopped": stopped(Frame(_resized(f, 0.25).rgb, f.mpp) for f in frames),
+        "x40_stated_as_x10_stopped": stopped(Frame(f.rgb[:576, :768].copy(), 4 * f.mpp) for f in frames),
+    }
+
+
+def _speed(frames, watershed):
+    fields = [Frame(frame.rgb[:576, :768].copy(), frame.mpp) for frame in frames if frame.mpp < 0.3][::4]
+    ours = np.mean([median_ms(lambda field=field: segment_nuclei(field), 7) for field in fields])
+    theirs = np.mean([median_ms(lambda field=field: watershed(field.rgb), 3) for field in fields])
+    mosaic = np.vstack([np.hstack([frame.rgb for frame in frames[row : row + 5]]) for row in range(0, 20, 5)])
+    others = {
+        "768x576_at_0.5": _resized(Frame(mosaic[:1152, :1536], 0.25), 0.5),
+        "768x576_unknown_scale": Frame(fields[0].rgb),
+        "1920x1080": Frame(mosaic[:1080, :1920].copy(), 0.25),
+        "20_megapixels": Frame(mosaic, 0.25),
+    }
+    return {
+        "nuclei_in_768x576": round(np.mean([segment_nuclei(field).labels.max() for field in fields])),
+        "768x576_ms": round(float(ours), 1),
+        "768x576_watershed_ms": round(float(theirs), 1),
+        "times_faster_than_watershed": round(float(theirs / ours), 1),
+    } | {
+        f"{name}_ms": median_ms(lambda frame=frame: segment_nuclei(frame), 3)
+        for name, frame in others.items()
+    }
+
+
+def run():
+    yardstick = runpy.run_path(str(SHARED / "yardstick.py"))
+    frames, truths = _monuseg()
+    return (
+        {"fields": len(frames)}
+        | _accuracy(frames, truths, yardstick)
+        | _repeatability(frames)
+        | _scale(frames)
+        | _speed(frames, yardstick["watershed"])
+    )
