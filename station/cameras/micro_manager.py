@@ -2,11 +2,14 @@
 
 import logging
 import os
+import re
 import threading
 import time
 from collections.abc import Generator
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from station.cameras.protocol import CameraLost
 from station.cameras.threaded import IDLE_S, FreezeWatch, ThreadedCamera
@@ -32,13 +35,17 @@ def open_micro_manager(configuration: Path) -> ThreadedCamera:
             while True:
                 yield _snap(core, nosepiece, watch) if wanted.wait(IDLE_S) else None
         except (OSError, RuntimeError, ValueError) as error:
-            # The lines after the first quote the configuration, which may hold a password.
-            cause = str(error).strip().partition("\n")[0].partition(": Property,")[0]
-            raise CameraLost(f"does not work in Micro-Manager ({cause[:160]})") from None
+            raise CameraLost(f"does not work in Micro-Manager ({_cause(error)})") from None
         finally:
             core.unloadAllDevices()
 
     return ThreadedCamera(str(configuration), feed)
+
+
+def _cause(error: Exception) -> str:
+    """Micro-Manager's message less the setting that it quotes, which may hold a password."""
+    message = re.sub(r"^(Line \d+:).*\n", r"\1 ", str(error))
+    return re.split(r' to "| \[ |\n', message)[0]
 
 
 def _quiet_core() -> "CMMCorePlus":
@@ -57,13 +64,11 @@ def _snap(core: "CMMCorePlus", nosepiece: str | None, watch: FreezeWatch) -> Fra
     samples = core.snap()
     if not watch.is_new(samples):
         return None
-    x_um, y_um = core.getXYPosition() if core.getXYStageDevice() else (None, None)
+    bits = core.getImageBitDepth() if samples.dtype == np.uint16 else None
     return Frame(
-        to_rgb8(
-            samples, core.getImageBitDepth() if samples.dtype.kind == "u" and samples.itemsize > 1 else None
-        ),
+        to_rgb8(samples, bits),
         mpp=core.getPixelSizeUm() or None,
         objective=core.getStateLabel(nosepiece) if nosepiece else None,
-        stage_um=None if x_um is None or y_um is None else (x_um, y_um),
+        stage_um=(core.getXPosition(), core.getYPosition()) if core.getXYStageDevice() else None,
         taken=taken,
     )

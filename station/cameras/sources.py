@@ -1,6 +1,9 @@
 """From what a user types after `--source` to a camera."""
 
+import os
 import re
+from collections.abc import Callable
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -8,12 +11,14 @@ import msgspec
 
 from station.cameras.protocol import Camera
 from station.errors import StationError
+from station.imaging.limits import SUFFIXES
 
 VIDEO_SUFFIXES = {".avi", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov", ".mp4", ".mpg", ".ts", ".webm", ".wmv"}
 STREAM_SCHEMES = ("http", "https", "rtsp", "rtsps", "rtmp", "tcp", "udp")
 SIMULATED_SIZE = (768, 576)
 SIMULATED_SIDES = range(64, 2049)
 SIMULATED_SEED = 1_000_003  # a patient that no simulated library holds
+DEVICE = re.compile(r"(?:/dev/video)?([0-9]{1,3})")
 VIDEO_DEVICES = Path("/sys/class/video4linux")
 
 
@@ -24,16 +29,12 @@ class Device(msgspec.Struct, frozen=True):
 
 def open_camera(source: str, workflow: str = "tissue") -> Camera:
     """Never blocks. A source that is only absent opens, and its `read` raises CameraLost until it comes."""
-    if source == "sim" or source.startswith("sim:"):
-        return _open_simulated(source, workflow)
-    if device := re.fullmatch(r"(?:/dev/video)?([0-9]{1,3})", source):
-        return _open_video(int(device[1]), source_name(source))
-    if "://" in source:
-        scheme, rest = source.split("://", 1)
-        if scheme.lower() not in STREAM_SCHEMES or not rest:
-            raise StationError(f"a stream's address is SCHEME://HOST/PATH, with {', '.join(STREAM_SCHEMES)}")
-        return _open_video(f"{scheme.lower()}://{rest}", source_name(source))
-    return _open_path(source)
+    return _opener(source, workflow)()
+
+
+def check_source(source: str) -> None:
+    """Raises StationError for a source that can never work. Opens nothing and loads no driver."""
+    _opener(source)
 
 
 def source_name(source: str) -> str:
@@ -41,7 +42,7 @@ def source_name(source: str) -> str:
 
     Cameras take passwords in the user part, the path and the query, so a URL keeps only its host.
     """
-    if device := re.fullmatch(r"(?:/dev/video)?([0-9]{1,3})", source):
+    if device := DEVICE.fullmatch(source):
         return f"device {int(device[1])}"
     if "://" not in source:
         return "a mistyped address" if re.search(r":.*[@=]", source) else source
@@ -59,10 +60,40 @@ def list_devices() -> list[Device]:
     ]
 
 
-def _open_simulated(source: str, workflow: str) -> Camera:
-    from station.cameras.simulated import SimulatedCamera
-    from station.workflows import build_slide
+def _opener(source: str, workflow: str = "tissue") -> Callable[[], Camera]:
+    if source == "sim" or source.startswith("sim:"):
+        return partial(_open_simulated, workflow, *_simulated_size(source))
+    if device := DEVICE.fullmatch(source):
+        return partial(_open_video, int(device[1]), source_name(source))
+    if "://" in source:
+        scheme, rest = source.split("://", 1)
+        if scheme.lower() not in STREAM_SCHEMES or not rest:
+            raise StationError(f"a stream's address is SCHEME://HOST/PATH, with {', '.join(STREAM_SCHEMES)}")
+        return partial(_open_video, f"{scheme.lower()}://{rest}", source_name(source))
+    return _path_opener(source)
 
+
+def _path_opener(source: str) -> Callable[[], Camera]:
+    # os.path answers False where pathlib raises, as on a share whose server is down.
+    path = Path(os.path.expanduser(source)).absolute()  # noqa: PTH111
+    is_folder, is_file = os.path.isdir(path), os.path.isfile(path)  # noqa: PTH112, PTH113
+    suffix = "" if is_folder else path.suffix.lower()
+    if not source.strip() or (source_name(source) != source and not (is_folder or is_file)):
+        raise StationError("the source is not sim, a folder, a device number, a video, a URL or a .cfg file")
+    if suffix in SUFFIXES:
+        raise StationError(
+            f"{source} is one picture: give its folder as the source, or use `station capture`"
+        )
+    if suffix == ".cfg":
+        if not find_spec("pymmcore_plus"):
+            raise StationError("a Micro-Manager camera needs the extra: pip install '.[micromanager]'")
+        return partial(_open_micro_manager, path)
+    if suffix in VIDEO_SUFFIXES or is_file:
+        return partial(_open_video, str(path), str(path))
+    return partial(_open_folder, path)  # which may be a share that is not mounted yet
+
+
+def _simulated_size(source: str) -> tuple[int, int]:
     size = re.fullmatch(r"sim:([0-9]{1,5})[x×]([0-9]{1,5})", source)
     width, height = (int(size[1]), int(size[2])) if size else SIMULATED_SIZE
     if (source != "sim" and not size) or width not in SIMULATED_SIDES or height not in SIMULATED_SIDES:
@@ -70,6 +101,13 @@ def _open_simulated(source: str, workflow: str) -> Camera:
             f"a simulated camera is sim or sim:WIDTHxHEIGHT, "
             f"from {SIMULATED_SIDES[0]} to {SIMULATED_SIDES[-1]} pixels a side"
         )
+    return width, height
+
+
+def _open_simulated(workflow: str, width: int, height: int) -> Camera:
+    from station.cameras.simulated import SimulatedCamera
+    from station.workflows import build_slide
+
     slide = build_slide(workflow, seed=SIMULATED_SEED)
     # A larger sensor has finer pixels behind the same objective.
     return SimulatedCamera(slide, width, height, slide.mpp / (2 if width >= 2 * SIMULATED_SIZE[0] else 1))
@@ -81,26 +119,13 @@ def _open_video(source: str | int, name: str) -> Camera:
     return open_video(source, name)
 
 
-def _open_path(source: str) -> Camera:
+def _open_micro_manager(configuration: Path) -> Camera:
+    from station.cameras.micro_manager import open_micro_manager
+
+    return open_micro_manager(configuration)
+
+
+def _open_folder(folder: Path) -> Camera:
     from station.cameras.folder import FolderCamera
-    from station.imaging.reading import SUFFIXES
 
-    path = Path(source).expanduser().absolute()
-    suffix = path.suffix.lower()
-    if not source.strip() or (source_name(source) != source and not path.exists()):
-        raise StationError("the source is not sim, a folder, a device number, a video, a URL or a .cfg file")
-    if path.is_dir():
-        return FolderCamera(path)
-    if suffix == ".cfg":
-        if not find_spec("pymmcore_plus"):
-            raise StationError("a Micro-Manager camera needs the extra: pip install '.[micromanager]'")
-        from station.cameras.micro_manager import open_micro_manager
-
-        return open_micro_manager(path)
-    if suffix in SUFFIXES:
-        raise StationError(
-            f"{source} is one picture: give its folder as the source, or use `station capture`"
-        )
-    if suffix in VIDEO_SUFFIXES or path.is_file():
-        return _open_video(str(path), str(path))
-    return FolderCamera(path)  # a share that is not mounted yet
+    return FolderCamera(folder)

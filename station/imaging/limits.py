@@ -1,5 +1,7 @@
-"""The largest picture that is read, and the ways in which a file fails."""
+"""The pictures that are read, and the ways in which a file fails."""
 
+# In lower case. They only choose which files of a folder to look at.
+SUFFIXES = frozenset({".tif", ".tiff", ".btf", ".svs", ".png", ".jpg", ".jpeg", ".bmp", ".webp"})
 MAX_MEGAPIXELS = 120
 MAX_SIDE = 32_000  # OpenCV's warps address pixels with 16 bits
 MAX_FILE_BYTES = 2**30

@@ -1,4 +1,4 @@
-"""PNG, JPEG, BMP and the other formats that Pillow reads. Their dpi is never a pixel size."""
+"""PNG, JPEG, BMP and WebP, through Pillow. Their dpi is never a pixel size."""
 
 import io
 
@@ -12,7 +12,7 @@ from station.imaging.limits import BadPicture, CutOff, check_size
 
 Image.MAX_IMAGE_PIXELS = None  # check_size is the limit
 
-FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "JPEG2000", "GIF")
+FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
 PNG_SIGNATURE, JPEG_SIGNATURE = b"\x89PNG", b"\xff\xd8\xff"
 PNG_DEPTH_AT = 24
 
@@ -21,13 +21,15 @@ def open_whole(data: bytes) -> Image.Image:
     """Reads the header alone. Refuses a picture that is too large or lacks its end."""
     if data.startswith(PNG_SIGNATURE) and b"\0\0\0\0IEND\xaeB`\x82" not in data:
         raise CutOff
+    if data[8:12] == b"WEBP" and int.from_bytes(data[4:8], "little") + 8 > len(data):
+        raise CutOff
     stream = io.BytesIO(data)
     try:
         image = Image.open(stream, formats=FORMATS)
     except UnidentifiedImageError:
         if data.startswith(JPEG_SIGNATURE):
             raise CutOff from None
-        raise BadPicture("is not a picture: expected TIFF, PNG, JPEG, BMP, WebP, JPEG 2000 or GIF") from None
+        raise BadPicture("is not a picture: expected TIFF, PNG, JPEG, BMP or WebP") from None
     check_size(*image.size)
     # The stream now stands after the headers, whose thumbnail has an end marker of its own.
     if data.startswith(JPEG_SIGNATURE) and data.find(b"\xff\xd9", stream.tell()) < 0:

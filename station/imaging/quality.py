@@ -95,7 +95,7 @@ def _focus(frame: Frame, structure: np.ndarray) -> float:
 def _lighting_faults(green: np.ndarray, brightest: np.ndarray, white: list[int]) -> Iterator[str]:
     if max(white) < DIM * 255:
         yield "The lamp is dim."
-    if ((brightest >= 254) & (green < 0.8 * white[1])).mean() > 0.15 or (green >= 254).mean() > 0.5:
+    if ((brightest >= 254) & (green < 0.94 * white[1])).mean() > 0.35 or (green >= 254).mean() > 0.5:
         yield "Much of the picture is clipped to white: lower the exposure."
     if (brightest <= 4).mean() > 0.1:
         yield "Much of the picture is clipped to black."

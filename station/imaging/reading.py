@@ -13,11 +13,8 @@ from station.errors import StationError
 from station.imaging import photo, tiff
 from station.imaging.frame import Frame
 from station.imaging.limits import MAX_FILE_BYTES, BadPicture, CutOff
+from station.imaging.limits import SUFFIXES as SUFFIXES
 
-# In lower case. They only choose which files of a folder to look at.
-SUFFIXES = frozenset(
-    {".tif", ".tiff", ".btf", ".svs", ".png", ".jpg", ".jpeg", ".bmp", ".webp", ".jp2", ".gif"}
-)
 TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 

@@ -17,6 +17,7 @@ from station.imaging.tiff_scale import ome_attributes, stated_scale
 
 logging.getLogger("tifffile").disabled = True  # it remarks on vendors' tags, quoting them
 
+LARGEST_THUMBNAIL = 400
 GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
 # The Orientation tag: whether to transpose, then the steps down and across.
 UPRIGHT = {
@@ -38,11 +39,11 @@ def open_whole(data: bytes) -> tuple[tifffile.TiffFile, tifffile.TiffPageSeries]
     except (tifffile.TiffFileError, struct.error, IndexError):
         raise CutOff from None
     check_size(first.imagewidth, first.imagelength)
-    if tiff.pages.next_page_offset is None or _points_past_end(tiff, data):
-        raise CutOff
     series = max(tiff.series, key=lambda each: each.keyframe.imagewidth * each.keyframe.imagelength)
     page = series.keyframe
     check_size(page.imagewidth, page.imagelength)
+    if (page.is_reduced or page.imagewidth <= LARGEST_THUMBNAIL) and _points_past_end(tiff, data):
+        raise CutOff
     if max(page.nbytes, math.prod(page.chunks) * page.bitspersample // 8) > 2 * MAX_FILE_BYTES:
         raise BadPicture(f"is too large: one page unpacks to over {2 * MAX_FILE_BYTES >> 30} GB")
     for plane in _planes(tiff, series):
