@@ -20,10 +20,13 @@ class Command(msgspec.Struct, frozen=True):
 # Values are text: attributes as "shape,texture", a region as "X,Y,W,H", an objective as "40".
 _TABLE = (
     Command("capture", "capture", "Capture the field in view", "space"),
-    Command("automatic_on", "capture", "Capture automatically", "a", of_case=False),
+    Command("automatic_on", "capture", "Capture automatically", "a"),
     Command("automatic_off", "capture", "Stop capturing automatically", "A", of_case=False),
     Command("objective", "capture", "Change the objective", "o", "objective", of_case=False),
     Command("blank", "capture", "Take this view as blank glass", "B", of_case=False),
+    Command("scale", "capture", "Set this objective's µm per pixel", "S", "text", of_case=False),
+    Command("take_waiting", "capture", "Add the folder's waiting pictures to the case", "w"),
+    Command("dismiss_waiting", "capture", "Dismiss the folder's waiting pictures", "W", of_case=False),
     Command("new_case", "cases", "Start a case", "n", "case", of_case=False),
     Command("open_case", "cases", "Open a case", "O", "case", of_case=False),
     Command("undo", "cases", "Undo the last capture or edit", "u"),

@@ -89,6 +89,7 @@ class Model(msgspec.Struct, kw_only=True):
 
     classes: list[str]
     notes: list[str] = []  # what was chosen in fitting, as sentences
+    labels_objects: bool = False  # the classes are of single cells, not of whole cases
 
 
 class Workflow(Protocol):

@@ -25,3 +25,21 @@ def program():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
 
     return find
+
+
+@pytest.fixture
+def station(tmp_path):
+    """An empty home with no daemon yet."""
+    from tests.running import Station
+
+    with Station(tmp_path / "home") as made:
+        yield made
+
+
+@pytest.fixture(scope="module")
+def daemon(tmp_path_factory):
+    """A running daemon with a trained tissue library, no camera and no voice, shared by a module."""
+    from tests.running import Station
+
+    with Station(tmp_path_factory.mktemp("home")) as made:
+        yield made.train_on_drawings().start()

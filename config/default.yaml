@@ -1,0 +1,38 @@
+# The station's configuration, with every default. `station config` puts a copy where the station reads it.
+# Any key may be left out. Restart the daemon after a change.
+
+source: none              # sim, none, a folder, a device number, a video file or URL, a Micro-Manager .cfg
+workflow: tissue          # of a case that names none: tissue or smear
+reserve_mb: 500           # captures are refused when the disk has less free than this
+queue_limit: 500          # and when this many fields are waiting to be measured
+
+tissue:
+  method: default         # or paper, for the published method at every step
+  scheme: ""              # WHO 2004/2022, WHO 1973, risk, or a name of your own; a library keeps its first
+  classes: []             # mildest first; empty takes the scheme's, or else the library's own
+  minimum_nuclei: 30      # with fewer there is no decision
+  enough_nuclei: 600      # automatic capture stops here
+  paper_features: search  # the paper method's features: search for them, or preset for its own four
+
+smear:
+  method: default
+  scheme: ""              # a name for your classes
+  classes: []             # empty takes the library's own
+  library: auto           # whether labels describe cells or patients; auto tells from the references
+  enough_cells: 100       # automatic capture stops here
+  colour_resolution: 4    # the paper method's search radius in L*u*v*; smaller tells more colours apart
+  spatial_resolution: 1   # scales the paper method's smallest region
+
+viewer:
+  port: 0                 # on loopback only; 0 takes any free one
+
+voice:
+  enabled: true
+  engine: auto            # vosk wherever it has a model, else pocketsphinx; or name one
+  vosk_model: ""          # a folder; empty is the one that `station voice install` fills
+  language: en            # reads phrases/en.yaml, beside this file if it is there
+  microphone: ""          # part of a device's name; empty is the system's default
+  speaker: ""
+  synthesiser_voice: ""   # an espeak voice; empty is the one that the phrase file names
+  words_per_minute: 175
+  answer_within_s: 10     # a question, such as the read-back before signing, expires after this

@@ -1,0 +1,200 @@
+"""Owns the camera: stores fields, and feeds live frames to segmentation while someone is watching."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from services.base import Service
+from services.pulse import TICK_S, Handover
+from station.bus.live import LEASE_S, LiveFrame
+from station.bus.messages import Event, Reply, Request
+from station.cameras.folder import FolderCamera
+from station.cameras.sources import open_camera
+from station.casework.automatic import Automatic
+from station.casework.calibrating import Calibrator, Shot
+from station.casework.intake import Intake
+from station.casework.target import open_case_of
+from station.casework.viewfinder import Viewfinder
+from station.casework.watched_folder import WatchedFolder, dismiss_waiting, take_waiting
+from station.errors import StationError
+from station.imaging.frame import Frame
+from station.imaging.quality import judge
+from station.imaging.reading import decode_picture
+from station.imaging.writing import encode_lossless, shrink
+from station.store.cases import Case
+from station.text import counted, parse_mpp
+
+LIVE_LONGEST_SIDE = 2048
+NO_CAMERA = "no camera: give `station run` a --source, or capture files"
+
+
+class Capture(Service):
+    topics = ("live.wanted", "case.")
+
+    def __init__(self, handover: Handover) -> None:
+        super().__init__(handover)
+        source = str(self.settings.source)
+        camera = None if source == "none" else open_camera(source, self.settings.workflow)
+        self._viewfinder = Viewfinder(camera, self.wake) if camera else None
+        self._calibrator = Calibrator(self.store, camera.name if camera else "none")
+        self._intake = Intake(self.store)
+        self._automatic = Automatic(self.store, self._intake, handover.daemon_started)
+        self._folder = None
+        if isinstance(camera, FolderCamera):
+            self.tick_s = 0.2
+            self._folder = WatchedFolder(
+                self.store, camera, self._calibrator, self._intake, handover.daemon_started
+            )
+        self._frames = self.bus.newest_out("frames")
+        self._live_until = 0.0
+        self._shown: Frame | None = None
+        self._refusal = ""  # of the last capture that nobody asked for
+        self._health: tuple[float, dict[str, Any]] = 0.0, {}
+        decode_picture(encode_lossless(np.zeros((8, 8, 3), np.uint8)), "warm-up")
+
+    def handle(self, request: Request) -> Reply:
+        reply = self.store.journal.once(request, self._prepare(request))
+        self._announce(reply)
+        return reply
+
+    def _prepare(self, request: Request) -> Callable[[], Reply]:
+        """Does the slow part of a command; what it returns does the rest, under the write lock."""
+        view = self._viewfinder.newest if self._viewfinder else None
+        match request.name:
+            case "capture":
+                return self._prepare_capture(request)
+            case "automatic_on":
+                self._camera()
+                return lambda: self._automatic.switch_on(open_case_of(self.store, request))
+            case "automatic_off":
+                return self._automatic.switch_off
+            case "objective":
+                return lambda: Reply(self._calibrator.change_objective(request.value))
+            case "scale":
+                self._camera()
+                mpp = parse_mpp(request.value or "")
+                return lambda: Reply(self._calibrator.set_scale(mpp, view, request.objective))
+            case "blank":
+                self._camera()
+                blank = self._file(request) if request.picture else self._camera().at(request.moment)
+                return lambda: Reply(self._calibrator.set_blank(blank, view))
+            case "take_waiting":
+                if self._folder is None:
+                    raise StationError("the source is not a watched folder")
+                return lambda: take_waiting(self.store, open_case_of(self.store, request))
+        return partial(dismiss_waiting, self.store)
+
+    def _prepare_capture(self, request: Request) -> Callable[[], Reply]:
+        case = open_case_of(self.store, request)
+        self._intake.check_room(case)
+        if request.picture:
+            picture, shot = request.picture, Shot(self._file(request), request.value or "a file")
+        else:
+            raw = self._camera().at(request.moment)
+            shot = self._calibrator.shot(raw, stated_mpp=request.mpp)
+            picture = self.store.pictures.put(encode_lossless(raw.rgb))
+        return partial(self._intake.add, request, self._intake.examine(case, shot), picture)
+
+    def _file(self, request: Request) -> Frame:
+        return decode_picture(
+            self.store.pictures.read(request.picture or ""), request.value or "the file", request.mpp
+        )
+
+    def _camera(self) -> Viewfinder:
+        if self._viewfinder is None:
+            raise StationError(NO_CAMERA)
+        return self._viewfinder
+
+    def _announce(self, reply: Reply) -> None:
+        topic = "field.captured" if reply.field else "capture.changed"
+        self.publish(
+            Event(topic, reply.case, reply.field, reply.text, {"refused": True} if reply.refused else {})
+        )
+        self._refusal, self._health = reply.text if reply.refused else "", (0.0, {})
+
+    def notice(self, event: Event) -> None:
+        if event.topic == "live.wanted" and self._viewfinder:
+            self._live_until = time.monotonic() + LEASE_S
+            self._viewfinder.watch(LEASE_S)
+
+    def work(self) -> bool:
+        if self._folder:
+            self._folder.sort_arrivals()
+            if reply := self._folder.take_next():
+                self._announce(reply)
+                return True
+        if self._viewfinder:
+            self._follow_view(self._viewfinder)
+        return False
+
+    def _follow_view(self, viewfinder: Viewfinder) -> None:
+        automatic, watched, raw = self._automatic.on, time.monotonic() < self._live_until, viewfinder.newest
+        if not (automatic or watched):
+            return
+        case = self.store.cases.current()
+        if automatic:
+            viewfinder.watch(2 * TICK_S)
+            if ended := self._automatic.end_if_done(case):
+                self._announce(Reply(ended))
+                return
+        if raw is None or raw is self._shown:
+            return
+        if self._shown and raw.rgb is self._shown.rgb and raw.taken - self._shown.taken < TICK_S:
+            return  # a folder's picture, which has not changed
+        self._shown, shot = raw, self._calibrator.shot(raw)
+        quality = judge(shot.frame)
+        if watched:
+            self._frames.send(LiveFrame(_for_live(shot.frame), quality, self._workflow_of(case)))
+        if automatic and case:
+            try:
+                reply = self._automatic.consider(case, raw, shot, quality)
+            except (StationError, OSError) as error:
+                reply = Reply(f"{self._automatic.switch_off().text}: {error}", refused=True)
+            if reply:
+                self._announce(reply)
+
+    def _workflow_of(self, case: Case | None) -> str:
+        return case.workflow if case else self.settings.workflow
+
+    def health(self) -> dict[str, Any]:
+        if time.monotonic() - self._health[0] > TICK_S / 2:
+            self._health = time.monotonic(), self._describe()
+        return self._health[1]
+
+    def _describe(self) -> dict[str, Any]:
+        viewfinder, waiting = self._viewfinder, self.store.arrivals.count_waiting() if self._folder else 0
+        lost = viewfinder.lost if viewfinder else None
+        faults = [lost, self._refusal, waiting and f"{counted(waiting, 'picture')} waiting for a case"]
+        faults += [
+            self.store.pictures.free_mb() < self.settings.reserve_mb
+            and "the disk is full: captures are refused"
+        ]
+        trouble = "; ".join(fault for fault in faults if isinstance(fault, str) and fault)
+        return {
+            "detail": trouble or (viewfinder.camera.name if viewfinder else "no camera"),
+            "trouble": bool(trouble),
+            "camera": viewfinder.camera.name if viewfinder else None,
+            "camera_lost": bool(lost),
+            "knows_scale": bool(viewfinder and viewfinder.newest and viewfinder.newest.mpp),
+            "objective": self._calibrator.objective(viewfinder.newest if viewfinder else None),
+            "automatic": self._automatic.on,
+            "waiting": waiting,
+        }
+
+    def close(self) -> None:
+        if self._viewfinder:
+            self._viewfinder.camera.close()
+
+
+def _for_live(frame: Frame) -> Frame:
+    rgb = shrink(frame.rgb, LIVE_LONGEST_SIDE)
+    mpp = frame.mpp * frame.rgb.shape[1] / rgb.shape[1] if frame.mpp else None
+    return msgspec.structs.replace(frame, rgb=rgb, mpp=mpp)
+
+
+if __name__ == "__main__":
+    Capture.main()

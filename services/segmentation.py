@@ -1,0 +1,60 @@
+"""Outlines captured fields, and live frames whenever no field is waiting."""
+
+import time
+from typing import Any
+
+from services.pulse import Handover
+from services.stage import ATTEMPTS, Stage
+from station.bus.live import LiveFrame
+from station.casework.preview import Preview
+from station.imaging.frame import Frame
+from station.imaging.outlines import trace
+from station.store.fields import Drawing, StoredField
+from station.workflow import Workflow
+
+LIVE_BUDGET_S = 10.0
+NUCLEUS = 2
+
+
+class Segmentation(Stage):
+    topics = ("field.captured", "case.changed")
+    takes, announces = "captured", "field.segmented"
+
+    def __init__(self, handover: Handover) -> None:
+        super().__init__(handover)
+        for workflow in self.workflows.values():
+            self.store.fields.adopt_version(workflow.name, workflow.version)
+        self._frames = self.bus.newest_in("frames", LiveFrame)
+        self._views = self.bus.newest_out("views")
+        self.sources.append(self._frames)
+        self._preview = Preview()
+        if handover.crashed_in[-ATTEMPTS:] == ["live"] * ATTEMPTS:
+            self._preview.suspend()
+
+    def rehearse(self, frame: Frame, workflow: Workflow) -> None:
+        workflow.segment(frame)
+
+    def process(self, field: StoredField, frame: Frame, workflow: Workflow) -> bool:
+        objects = workflow.segment(frame, field.region)
+        nuclei = None if objects.parts is None else trace(objects.labels * (objects.parts == NUCLEUS))
+        drawing = Drawing(trace(objects.labels), nuclei)
+        return self.store.fields.save_objects(field, objects, drawing, workflow.version)
+
+    def work(self) -> bool:
+        if super().work():
+            return True
+        if (live := self._frames.take()) and live.workflow in self.workflows:
+            workflow = self.workflow(live.workflow)
+            if time.monotonic() - live.frame.taken < 1:
+                with self.pulse.job("live", LIVE_BUDGET_S):
+                    self._views.send(self._preview.analyse(live, workflow))
+        return False
+
+    def health(self) -> dict[str, Any]:
+        if self._preview.suspended:
+            return {"detail": "live outlines are suspended after repeated failures", "trouble": True}
+        return {"live_fps": self._preview.frames_per_s()}
+
+
+if __name__ == "__main__":
+    Segmentation.main()

@@ -1,0 +1,1 @@
+"""What happens to a case: capture, edits, assessment and signing."""

@@ -1,0 +1,48 @@
+"""Assessing a specimen against the library, with what must be said about the model."""
+
+from station.assessment import Assessment
+from station.store.models import ModelRecord
+from station.store.store import Store
+from station.workflow import Model, Specimen, Workflow
+
+
+class Assessor:
+    def __init__(self, store: Store, workflow: Workflow) -> None:
+        self._store = store
+        self.workflow = workflow
+        self._model_id: int | None = None
+        self._model: Model | None = None
+
+    def assess(self, specimen: Specimen) -> tuple[Assessment, ModelRecord | None]:
+        """The assessment and the model behind it."""
+        record = self._store.models.active(self.workflow.name, self.workflow.method)
+        if record is None:
+            untrained = self._store.references.classes(self.workflow.name)
+            reason = "the library has no model yet: run `station library train`" if untrained else None
+            return self._undecided(specimen, reason), None
+        if record.version != self.workflow.version:
+            reason = "the library was measured by another version: run `station library train`"
+            return self._undecided(specimen, reason), None
+        if self._model_id != record.id:
+            self._model_id, self._model = record.id, self._store.models.load(record, self.workflow)
+        assessment = self.workflow.assess(specimen, self._model)
+        assessment.warnings = [*self._warnings(record), *assessment.warnings]
+        return assessment, record
+
+    def _undecided(self, specimen: Specimen, reason: str | None) -> Assessment:
+        assessment = self.workflow.assess(specimen, None)
+        assessment.reason = reason or assessment.reason
+        return assessment
+
+    def _warnings(self, record: ModelRecord) -> list[str]:
+        warnings = []
+        if record.balanced_accuracy is None:
+            warnings.append("this model has not been validated")
+        elif not record.beats_chance:
+            warnings.append(
+                "this model did no better than chance in validation "
+                f"(balanced accuracy {record.balanced_accuracy:.2f})"
+            )
+        if record.library_revision != self._store.references.revision(record.workflow):
+            warnings.append("the library has changed since this model was trained")
+        return warnings

@@ -1,0 +1,40 @@
+"""A library's class names and patients."""
+
+from station.errors import StationError
+from station.references.figures import NO_PATIENT
+from station.store.store import Store
+from station.text import checked, spelt_as
+
+
+def patient_key(patient: str | None, otherwise: str) -> str:
+    """What validation groups by. Without a patient id, the case stands for a patient of its own."""
+    return patient.casefold() if patient else NO_PATIENT + otherwise
+
+
+def adopt_scheme(store: Store, workflow: str) -> None:
+    """Grades of two schemes do not translate into each other, so a library keeps its first."""
+    configured, kept = getattr(store.settings, workflow).scheme, store.references.scheme(workflow)
+    if configured == kept:
+        return
+    if kept and store.references.classes(workflow):
+        raise StationError(
+            f"the library's classes are of the scheme {kept!r}, but {workflow}.scheme is {configured!r}"
+        )
+    for label in store.references.classes(workflow):
+        _check_in_scheme(store, workflow, label)
+    store.references.name_scheme(workflow, configured)
+
+
+def class_for(store: Store, workflow: str, text: str | None) -> str:
+    """The library's spelling of a label; a new class only where the configuration does not list them."""
+    label = checked(text, "the label")
+    adopt_scheme(store, workflow)
+    _check_in_scheme(store, workflow, label)
+    classes = [*store.references.classes(workflow), *getattr(store.settings, workflow).known_classes]
+    return spelt_as(label, classes) or label
+
+
+def _check_in_scheme(store: Store, workflow: str, label: str) -> None:
+    known = getattr(store.settings, workflow).known_classes
+    if known and not spelt_as(label, known):
+        raise StationError(f"{label!r} is not a class of the configured scheme: expected {', '.join(known)}")

@@ -1,0 +1,22 @@
+"""A library drawn by the simulator, for demonstrations."""
+
+from pathlib import Path
+
+from station.imaging.writing import LOSSLESS_SUFFIX, encode_lossless
+from station.library.table import Row, Table
+from station.workflows import build_slide
+
+PATIENTS_PER_CLASS = 6
+WIDTH, HEIGHT = 512, 384
+
+
+def draw_table(workflow: str, folder: Path) -> Table:
+    """One field of each of a few drawn patients of every class, written into `folder`."""
+    rows: list[Row] = []
+    for label in build_slide(workflow).classes:
+        for _ in range(PATIENTS_PER_CLASS):
+            seed = len(rows) + 1
+            slide, path = build_slide(workflow, label, seed), folder / f"{seed}{LOSSLESS_SUFFIX}"
+            path.write_bytes(encode_lossless(slide.view(0, 0, WIDTH, HEIGHT, slide.mpp)))
+            rows.append(Row(f"row {seed}", path.name, path, label, f"simulated {seed}", mpp=slide.mpp))
+    return Table(rows, [])

@@ -1,0 +1,83 @@
+"""Measuring what the library lacks, fitting a model and validating it."""
+
+from collections.abc import Callable, Iterator
+
+from station.batch import Workers
+from station.errors import StationError
+from station.library.labels import adopt_scheme
+from station.library.measuring import Job, Measured, Recipe, fault_of, measure_all
+from station.references.figures import Validation
+from station.references.validation import validate
+from station.store.models import ModelRecord
+from station.store.references import ReferencePicture
+from station.store.store import Store
+from station.workflow import Reference, Workflow
+
+Progress = Callable[[str, int, int], None]  # the step, how much is done, and of how much
+
+
+def measure_library(store: Store, workflow: Workflow, workers: Workers, progress: Progress) -> int:
+    """Measures the pictures that this version has not; how many there were."""
+    missing, recipe = (
+        store.references.unmeasured(workflow.name, workflow.version),
+        Recipe.of(workflow, store.settings),
+    )
+
+    def jobs() -> Iterator[tuple[ReferencePicture, Job | str]]:
+        for stored in missing:
+            try:
+                data = store.pictures.read(stored.picture)
+                flat = store.pictures.read(stored.flat_field) if stored.flat_field else None
+            except StationError as error:
+                yield stored, str(error)
+                continue
+            chosen = stored.selection
+            yield (
+                stored,
+                Job(recipe=recipe, name="it", data=data, mpp=stored.mpp, selection=chosen, flat_field=flat),
+            )
+
+    for done, (stored, measured) in enumerate(measure_all(jobs(), len(missing), workers), 1):
+        if not isinstance(measured, Measured):
+            raise StationError(f"reference {stored.reference_id}: {measured}; restore or remove it")
+        if stored.selection.subject:  # a person has already judged what came from the station's own cases
+            measured.measurements.problem = fault_of(measured, workflow.noun[0])
+        store.references.save_measurements(stored.id, workflow.version, measured.measurements)
+        progress("measuring", done, len(missing))
+    return len(missing)
+
+
+def train(
+    store: Store, workflow: Workflow, workers: Workers, progress: Progress
+) -> tuple[ModelRecord, Validation | str]:
+    """The model serves as soon as it is fitted. With it comes its validation, or why there can be none."""
+    revision, references = _references(store, workflow, workers, progress)
+    progress("fitting", 0, 1)
+    model = workflow.fit(references)
+    record = store.models.add(workflow, model, revision, len(references))
+    progress("fitting", 1, 1)
+    try:
+        validation = validate(workflow, references, lambda *folds: progress("validating", *folds), model)
+    except StationError as error:
+        return record, str(error)
+    store.models.save_validation(record, validation)
+    return store.models.get(record.id), validation
+
+
+def evaluate(store: Store, workflow: Workflow, workers: Workers, progress: Progress) -> Validation:
+    """Of the library as it is now. No model is changed."""
+    _, references = _references(store, workflow, workers, progress)
+    return validate(
+        workflow, references, lambda *folds: progress("validating", *folds), workflow.fit(references)
+    )
+
+
+def _references(
+    store: Store, workflow: Workflow, workers: Workers, progress: Progress
+) -> tuple[int, list[Reference]]:
+    if not store.references.classes(workflow.name):
+        raise StationError(f"the {workflow.name} library is empty: add cases with `station library import`")
+    adopt_scheme(store, workflow.name)
+    revision = store.references.revision(workflow.name)
+    measure_library(store, workflow, workers, progress)
+    return revision, store.references.usable(workflow.name, workflow.version)

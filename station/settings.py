@@ -1,0 +1,88 @@
+"""The configuration file, validated. `config/default.yaml` explains each key."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+import yaml
+
+from station.errors import StationError
+from station.smear.settings import SmearSettings
+from station.speech.settings import VoiceSettings
+from station.tissue.settings import TissueSettings
+
+MAX_YAML_BYTES = 200_000
+MAX_YAML_DEPTH = 20
+
+
+class ViewerSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    port: Annotated[int, msgspec.Meta(ge=0, le=65535)] = 0
+
+
+class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    source: str | int = "none"
+    workflow: Literal["tissue", "smear"] = "tissue"
+    reserve_mb: Annotated[int, msgspec.Meta(ge=0)] = 500
+    queue_limit: Annotated[int, msgspec.Meta(ge=1)] = 500
+    tissue: TissueSettings = TissueSettings()
+    smear: SmearSettings = SmearSettings()
+    voice: VoiceSettings = VoiceSettings()
+    viewer: ViewerSettings = ViewerSettings()
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a key given twice, and reads an empty value as one left out."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return {
+            key: value for key, value in super().construct_mapping(node, deep).items() if value is not None
+        }
+
+
+def read_yaml(path: Path) -> Any:
+    if path.stat().st_size > MAX_YAML_BYTES:
+        raise StationError(f"{path} is larger than {MAX_YAML_BYTES:,} bytes")
+    content, depth = path.read_bytes(), 0
+    try:
+        for event in yaml.parse(content):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_YAML_DEPTH:
+                raise StationError(f"{path} is nested more than {MAX_YAML_DEPTH} deep")
+        return yaml.load(content, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise StationError(f"{path}, line {line}: {error.problem}") from None
+    except yaml.YAMLError:
+        raise StationError(f"{path} is not UTF-8 text: save it as UTF-8") from None
+
+
+def load_settings(path: Path) -> Settings:
+    """The defaults where there is no file."""
+    if not path.exists():
+        return Settings()
+    try:
+        return msgspec.convert(read_yaml(path) or {}, Settings, strict=False)
+    except msgspec.ValidationError as error:
+        raise StationError(f"{path}: {_explain(str(error))}") from None
+
+
+def _explain(message: str) -> str:
+    """msgspec's complaint, with the key's name and what it accepts."""
+    complaint, _, place = message.partition(" - at `$.")
+    keys = re.findall(r"[a-z_]+", place)
+    kind: Any = msgspec.inspect.type_info(Settings)
+    for key in keys:
+        kind = next(field.type for field in kind.fields if field.name == key)
+    if unknown := re.search(r"unknown field `(.*)`", complaint):
+        known = ", ".join(field.name for field in kind.fields)
+        return f"unknown key {'.'.join([*keys, unknown[1]])}: expected one of {known}"
+    if isinstance(kind, msgspec.inspect.LiteralType):
+        complaint = "expected " + " or ".join(map(str, kind.values))
+    complaint = complaint.replace("`object`", "keys with values").replace("`array`", "a list")
+    return f"{'.'.join(keys) or 'top level'}: {complaint[0].lower()}{complaint[1:].replace('`', '')}"

@@ -1,0 +1,158 @@
+"""The library's confirmed cases, their pictures and their measurements by version."""
+
+from collections import defaultdict
+
+import msgspec
+
+from station.errors import StationError
+from station.imaging.region import Region
+from station.store.blobs import from_blob, to_blob
+from station.store.cases import Point
+from station.store.database import Database
+from station.workflow import Field, Measurements, Reference
+
+
+class Selection(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Which objects of a picture the label is about. Places outlast a change of segmenter."""
+
+    subject: bool = False  # a table's row: what the workflow takes the picture to be of
+    region: Region | None = None
+    only: Point | None = None
+    without: tuple[Point, ...] = ()
+
+
+class ReferenceCase(msgspec.Struct, kw_only=True):
+    key: str  # what makes a repeated import the same case
+    name: str
+    label: str
+    patient: str
+    case_id: int | None = None  # the station's own case that it came from
+    id: int = 0
+    pictures: int = 0
+
+
+class ReferencePicture(msgspec.Struct, kw_only=True):
+    picture: str
+    selection: Selection
+    flat_field: str | None = None
+    mpp: float | None = None
+    id: int = 0
+    reference_id: int = 0
+
+
+_CASES = (
+    "SELECT *, (SELECT count(*) FROM reference_fields WHERE reference_id = reference_cases.id) AS pictures "
+    "FROM reference_cases"
+)
+_PICTURES = "reference_cases JOIN reference_fields ON reference_id = reference_cases.id"
+
+
+class References:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    @property
+    def simulated(self) -> bool:
+        """Whether this is a demonstration's library, the only kind that simulated cases may enter."""
+        return self._db.get("simulated library", False)
+
+    def mark_simulated(self) -> None:
+        self._db.set("simulated library", True)
+
+    def revision(self, workflow: str) -> int:
+        return self._db.get(f"{workflow} library revision", 0)
+
+    def revise(self, workflow: str) -> None:
+        self._db.set(f"{workflow} library revision", self.revision(workflow) + 1)
+
+    def scheme(self, workflow: str) -> str:
+        return self._db.get(f"{workflow} scheme", "")
+
+    def name_scheme(self, workflow: str, scheme: str) -> None:
+        self._db.set(f"{workflow} scheme", scheme)
+
+    def classes(self, workflow: str) -> dict[str, int]:
+        """Each class with its number of cases."""
+        sql = "SELECT label, count(*) FROM reference_cases WHERE workflow = ? GROUP BY label ORDER BY label"
+        return dict(self._db.tuples(sql, workflow))
+
+    def cases(self, workflow: str) -> list[ReferenceCase]:
+        return self._db.rows(ReferenceCase, f"{_CASES} WHERE workflow = ? ORDER BY id", workflow)
+
+    def get(self, workflow: str, reference_id: int) -> ReferenceCase:
+        if case := self._db.row(
+            ReferenceCase, f"{_CASES} WHERE workflow = ? AND id = ?", workflow, reference_id
+        ):
+            return case
+        raise StationError(f"the {workflow} library has no reference {reference_id}")
+
+    def with_key(self, workflow: str, key: str) -> ReferenceCase | None:
+        return self._db.row(ReferenceCase, f"{_CASES} WHERE workflow = ? AND key = ?", workflow, key)
+
+    def from_case(self, case_id: int) -> list[ReferenceCase]:
+        return self._db.rows(ReferenceCase, f"{_CASES} WHERE case_id = ?", case_id)
+
+    def add(self, workflow: str, case: ReferenceCase) -> int:
+        columns = {name: getattr(case, name) for name in ("key", "name", "label", "patient", "case_id")}
+        return self._db.insert("reference_cases", workflow=workflow, **columns)
+
+    def relabel(self, workflow: str, reference_id: int, label: str) -> None:
+        self._db.update("reference_cases", reference_id, label=label)
+        self.revise(workflow)
+
+    def remove(self, workflow: str, reference_id: int) -> None:
+        self._db.run("DELETE FROM reference_cases WHERE id = ?", reference_id)
+        self.revise(workflow)
+
+    def add_picture(self, workflow: str, reference_id: int, picture: ReferencePicture) -> int:
+        self.revise(workflow)
+        columns = {name: getattr(picture, name) for name in ("picture", "flat_field", "mpp", "selection")}
+        return self._db.insert("reference_fields", reference_id=reference_id, **columns)
+
+    def remove_picture(self, field_id: int) -> None:
+        self._db.run("DELETE FROM reference_fields WHERE id = ?", field_id)
+
+    def picture(self, field_id: int) -> ReferencePicture | None:
+        return self._db.row(ReferencePicture, "SELECT * FROM reference_fields WHERE id = ?", field_id)
+
+    def pictures(self, reference_id: int) -> list[ReferencePicture]:
+        sql = "SELECT * FROM reference_fields WHERE reference_id = ? ORDER BY id"
+        return self._db.rows(ReferencePicture, sql, reference_id)
+
+    def holding(self, workflow: str, picture: str) -> ReferencePicture | None:
+        return next(iter(self.holding_all(workflow, picture)), None)
+
+    def holding_all(self, workflow: str, picture: str) -> list[ReferencePicture]:
+        """Several, where cells of one field were confirmed one by one."""
+        sql = f"SELECT reference_fields.* FROM {_PICTURES} WHERE picture = ? AND +workflow = ?"
+        return self._db.rows(ReferencePicture, sql, picture, workflow)
+
+    def unmeasured(self, workflow: str, version: str) -> list[ReferencePicture]:
+        sql = (
+            f"SELECT reference_fields.* FROM {_PICTURES} WHERE workflow = ? AND NOT EXISTS "
+            "(SELECT 1 FROM reference_measurements WHERE field_id = reference_fields.id AND version = ?)"
+        )
+        return self._db.rows(ReferencePicture, sql, workflow, version)
+
+    def save_measurements(self, field_id: int, version: str, measurements: Measurements) -> None:
+        sql = "REPLACE INTO reference_measurements SELECT id, ?, ? FROM reference_fields WHERE id = ?"
+        self._db.run(sql, version, to_blob(measurements), field_id)
+
+    def measurements(self, field_id: int, version: str) -> Measurements | None:
+        sql = "SELECT body FROM reference_measurements WHERE field_id = ? AND version = ?"
+        blob = self._db.value(sql, field_id, version)
+        return from_blob(blob, Measurements) if blob else None
+
+    def usable(self, workflow: str, version: str) -> list[Reference]:
+        """The cases with a sound picture measured by `version`, in an order that no import can change."""
+        fields = defaultdict(list)
+        sql = (
+            f"SELECT reference_id, label, patient, reference_fields.id FROM {_PICTURES} "
+            "WHERE workflow = ? ORDER BY patient, key, picture"
+        )
+        with self._db.snapshot():
+            for reference_id, label, patient, field_id in self._db.tuples(sql, workflow):
+                measurements = self.measurements(field_id, version)
+                if measurements and len(measurements.ids) and not measurements.problem:
+                    fields[reference_id, label, patient].append(Field(field_id, measurements))
+        return [Reference(*case, case_fields) for case, case_fields in fields.items()]

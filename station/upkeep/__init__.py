@@ -1,0 +1,1 @@
+"""Administration: backups, health checks and systemd units."""

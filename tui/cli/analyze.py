@@ -1,0 +1,168 @@
+"""Measuring pictures without the daemon."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from station.errors import StationError
+from station.text import counted, printable
+from tui.cli.shared import (
+    Jobs,
+    Json,
+    Method,
+    Mpp,
+    Scheduler,
+    WorkflowName,
+    json_line,
+    progress_bars,
+    read_settings,
+    say,
+    say_table,
+)
+
+if TYPE_CHECKING:
+    from station.library.measuring import Measured
+
+OUT_HELP = "Append the JSON lines here, and skip the files that it holds already."
+
+
+def analyze(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Pictures, or folders of them.")],
+    workflow_name: WorkflowName = None,
+    mpp: Mpp = None,
+    method: Method = None,
+    roi: Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="Only this rectangle.")] = None,
+    labels_out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write label images here.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help=OUT_HELP)] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Outline and measure pictures, storing nothing. Needs no daemon."""
+    from station.batch import Workers
+    from station.imaging.reading import read_file_bytes
+    from station.imaging.region import Region
+    from station.library.measuring import Job, Measured, Recipe, measure_all
+    from station.library.table import picture_files
+    from station.store.references import Selection
+    from station.workflows import build_workflow
+
+    settings = read_settings()
+    workflow = build_workflow(workflow_name or settings.workflow, settings, method)
+    recipe, selection = Recipe.of(workflow, settings), Selection(region=Region.parse(roi) if roi else None)
+    paths = [path for file in files for path in (picture_files(file) if file.is_dir() else [file])]
+    if not paths:
+        raise StationError("there is no picture in that folder")
+    if labels_out:
+        _check_label_names(paths, labels_out)
+        labels_out.mkdir(parents=True, exist_ok=True)
+    stamp = {"version": workflow.version, "stated_mpp": mpp, "roi": roi}
+    done = _finished(out, stamp) if out else set()
+    paths = [path for path in paths if printable(str(path)) not in done]
+
+    def work() -> Iterator[tuple[Path, Job | str]]:
+        for path in paths:
+            try:
+                data, name = read_file_bytes(path), printable(str(path))
+                yield (
+                    path,
+                    Job(
+                        recipe=recipe,
+                        name=name,
+                        data=data,
+                        mpp=mpp,
+                        selection=selection,
+                        summarise=True,
+                        keep_labels=bool(labels_out),
+                    ),
+                )
+            except StationError as error:
+                yield path, printable(str(error))
+
+    failures = 0
+    with ExitStack() as stack:
+        show, results = (
+            stack.enter_context(progress_bars()),
+            stack.enter_context(out.open("a")) if out else None,
+        )
+        for number, (path, result) in enumerate(measure_all(work(), len(paths), Workers(jobs, scheduler)), 1):
+            record: dict[str, Any] = {"path": printable(str(path)), **stamp}
+            if isinstance(result, Measured):
+                record |= _describe(result)
+                if labels_out and result.labels_png:
+                    (labels_out / f"{path.stem}.png").write_bytes(result.labels_png)
+            else:
+                record["error"], failures = result, failures + 1
+                say(f"station: {result}", error=True)
+            if results:
+                print(json_line(record), file=results, flush=True)
+            if as_json:
+                say(json_line(record))
+            elif "error" not in record:
+                _say_record(record, workflow.noun, in_full=len(paths) == 1)
+            show("analysing", number, len(paths))
+    raise typer.Exit(bool(failures))
+
+
+def _check_label_names(paths: list[Path], folder: Path) -> None:
+    inputs = {path.resolve() for path in paths}
+    stems = Counter(path.stem for path in {path.absolute() for path in paths})
+    for stem, count in stems.items():
+        if count > 1:
+            raise StationError(f"{count} pictures are named {stem}, so their label images would be one file")
+        if (folder / f"{stem}.png").resolve() in inputs:
+            raise StationError(
+                f"the label image would overwrite {stem}.png itself: choose another --labels-out"
+            )
+
+
+def _finished(out: Path, stamp: dict[str, Any]) -> set[str]:
+    """The paths with a result. A last line that was cut off is dropped."""
+    done, whole_bytes = set(), 0
+    if not out.exists():
+        return set()
+    with out.open("r+b") as file:
+        for line in file:
+            if not line.endswith(b"\n") and b'{"path":'.startswith(line[:8]):
+                break
+            try:
+                record = json.loads(line)
+                path, made_with = record["path"], {name: record[name] for name in stamp}
+            except (ValueError, KeyError, TypeError):
+                raise StationError(f"{out} holds something other than results of analyze") from None
+            if made_with != stamp:
+                raise StationError(f"{out} was made with another method, version, scale or region")
+            whole_bytes += len(line)
+            if "error" not in record:
+                done.add(path)
+        file.truncate(whole_bytes)
+    return done
+
+
+def _describe(result: "Measured") -> dict[str, Any]:
+    found = result.measurements
+    return {
+        "mpp": found.mpp,
+        "count": result.outlined,
+        "measured": len(found.ids),
+        "features": result.features,
+        "quality": result.quality,
+        "problem": found.problem or result.quality.problem,
+        "notes": [*result.notes, *result.quality.warnings],
+        "ms": result.ms,
+    }
+
+
+def _say_record(record: dict[str, Any], noun: tuple[str, str], in_full: bool) -> None:
+    scale = f"{record['mpp']:.4g} µm/px" if record["mpp"] else "scale unknown, sizes in pixels"
+    remarks = "".join(f"; {remark}" for remark in [record["problem"], *record["notes"]] if remark)
+    say(
+        f"{record['path']}: {counted(record['count'], *noun)}, {record['measured']:,} measured; {scale}{remarks}"
+    )
+    if in_full:
+        say_table(((name, f"{value:.4g}") for name, value in record["features"].items()), "  ")

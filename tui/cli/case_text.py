@@ -1,0 +1,124 @@
+"""Cases, suggestions and validations as lines of text."""
+
+from typing import TYPE_CHECKING
+
+from station import NOTICE
+from station.assessment import Assessment
+from station.references.figures import Validation
+from station.text import counted
+from tui.cli.shared import local_time, say, say_json, say_table
+
+if TYPE_CHECKING:
+    from station.casework.view import CaseView
+    from station.store.fields import StoredField
+    from station.store.journal import Entry
+
+EVIDENCE_SHOWN = 4
+
+
+def suggestion_line(assessment: Assessment) -> str:
+    scores = ", ".join(f"{name} {score:.2f}" for name, score in assessment.scores.items())
+    verdict = f"Suggests {assessment.label}" if assessment.label else f"No decision: {assessment.reason}"
+    line = f"{verdict} ({assessment.score_kind}: {scores})" if scores else verdict
+    return line + "".join(f"; {warning}" for warning in assessment.warnings)
+
+
+def say_case(view: "CaseView", noun: tuple[str, str]) -> None:
+    case, assessment = view.case, view.assessment
+    facts = [
+        case.workflow,
+        case.state,
+        case.patient and f"patient {case.patient}",
+        case.simulated and "SIMULATED",
+    ]
+    say(f"Case {case.name} ({', '.join(fact for fact in facts if isinstance(fact, str))})")
+    if case.note:
+        say(f"Note: {case.note}")
+    say_table((_field_row(view, field, noun) for field in view.fields), "  ")
+    say(f"{counted(assessment.count, *noun)} counted in {counted(len(view.fields), 'field')}")
+    say_table(((name, f"{value:.4g}") for name, value in assessment.features.items()), "  ")
+    if assessment.differential:
+        say("Differential count")
+        say_table(assessment.differential.items(), "  ")
+    if assessment.evidence:
+        say("What weighed most (each class's 10th to 90th percentile)")
+    say_table(
+        (
+            (
+                each.feature,
+                f"{each.value:.3g} {each.unit}",
+                f"for {each.favours}",
+                "; ".join(f"{name} {low:.3g} to {high:.3g}" for name, (low, _, high) in each.ranges.items()),
+            )
+            for each in assessment.evidence[:EVIDENCE_SHOWN]
+        ),
+        "  ",
+    )
+    if assessment.neighbours:
+        say(
+            "Most similar: "
+            + ", ".join(f"{each.label} (reference {each.reference})" for each in assessment.neighbours)
+        )
+    say(suggestion_line(assessment))
+    for signing in view.signings:
+        verb, reason = ("Amended to", f": {signing.reason}") if signing.reason else ("Signed as", "")
+        say(f"{verb} {signing.diagnosis} by {signing.user}, {local_time(signing.at)}{reason}")
+    say(NOTICE)
+
+
+def _field_row(view: "CaseView", field: "StoredField", noun: tuple[str, str]) -> tuple[str, ...]:
+    tally = view.tally(field)
+    result = next((each for each in view.assessment.fields if each.field == field.id), None)
+    remarks = [
+        tally.left_out and f"left out: {tally.left_out}",
+        result and result.label,
+        result and result.flag,
+        tally.repeated and f"{len(tally.repeated)} counted before",
+        tally.excluded and f"{len(tally.excluded)} excluded",
+        *field.notes,
+        *field.quality.warnings,
+    ]
+    return (
+        f"Field {field.number}",
+        field.state if field.count is None else counted(field.count, *noun),
+        f"{field.mpp:.3g} µm/px" if field.mpp else "scale unknown",
+        "; ".join(remark for remark in remarks if isinstance(remark, str)),
+    )
+
+
+def say_history(entries: "list[Entry]", as_json: bool) -> None:
+    if as_json:
+        say_json({"history": entries})
+    else:
+        say_table((local_time(each.at), each.user, each.via, each.detail) for each in entries)
+
+
+def say_validation(found: Validation) -> None:
+    say(
+        f"{counted(found.cases, 'case')} of {counted(found.patients, 'patient')}, in {found.folds} folds by patient"
+    )
+    columns = list(next(iter(found.confusion.values())))
+    say_table(
+        [("true \\ suggested", *columns), *((name, *row.values()) for name, row in found.confusion.items())],
+        "  ",
+    )
+    say("By forced choice, with 95% intervals by patient")
+    titles = {
+        "balanced_accuracy": "balanced accuracy",
+        "auc": "AUC",
+        "kappa": "kappa",
+        "colour_alone": "colour alone",
+    }
+    rows = [(title, getattr(found, name), found.intervals[name]) for name, title in titles.items()]
+    for label, figures in found.by_class.items():
+        rows += [
+            (f"{label}: {name}", getattr(figures, name), figures.intervals[name])
+            for name in ("sensitivity", "specificity")
+        ]
+    say_table(
+        ((title, f"{value:.2f}", f"{span.low:.2f} to {span.high:.2f}") for title, value, span in rows), "  "
+    )
+    for line in found.notes:
+        say(line)
+    for warning in found.warnings:
+        say(f"Warning: {warning}")

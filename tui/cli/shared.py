@@ -1,0 +1,122 @@
+"""What the commands share: options, output, and the way to the store and the daemon."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from station.text import parse_mpp, printable
+
+if TYPE_CHECKING:
+    from station.bus.messages import Reply
+    from station.client import Client
+    from station.settings import Settings
+    from station.store.store import Store
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
+WorkflowName = Annotated[str | None, typer.Option("--workflow", help="tissue (the default) or smear.")]
+Method = Annotated[str | None, typer.Option("--method", help="default, or paper for the published one.")]
+Mpp = Annotated[
+    float | None,
+    typer.Option("--mpp", parser=parse_mpp, metavar="X", help="µm per pixel; outranks the file."),
+]
+Jobs = Annotated[int | None, typer.Option("--jobs", min=1, help="Processes; one for each core by default.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on a dask.distributed cluster.")]
+
+STARTING_GRACE_S = 1.5
+COMMAND_TIMEOUT_S = 30.0
+
+
+def say(line: str = "", error: bool = False) -> None:
+    print(printable(line), file=sys.stderr if error else sys.stdout, flush=True)
+
+
+def say_json(value: Any) -> None:
+    say(json_line(value))
+
+
+def json_line(value: Any) -> str:
+    import json
+
+    import msgspec
+
+    # Through msgspec for structs, and for null in place of NaN; out as ASCII, which any terminal only shows.
+    return json.dumps(msgspec.json.decode(msgspec.json.encode(value, enc_hook=float)))
+
+
+def say_table(rows: Iterable[Sequence[object]], indent: str = "") -> None:
+    cells = [[printable("" if cell is None else str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        say(indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def local_time(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(seconds))
+
+
+@contextmanager
+def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
+    """A bar for each step, on standard error if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda *_: None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress, TaskID
+
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    console = Console(stderr=True, soft_wrap=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bars:
+        tasks: dict[str, TaskID] = {}
+
+        def show(step: str, done: int, total: int) -> None:
+            if step not in tasks:
+                tasks[step] = bars.add_task(step)
+            bars.update(tasks[step], completed=done, total=total)
+
+        yield show
+
+
+def read_settings() -> "Settings":
+    from station.home import Home
+    from station.settings import load_settings
+
+    return load_settings(Home.find().config)
+
+
+def open_store() -> "Store":
+    from station.home import Home
+    from station.store.store import Store
+
+    return Store(Home.find(), read_settings())
+
+
+def connect() -> "Client":
+    """Allows for a daemon that was started an instant ago."""
+    from station.client import Client, NotRunning
+    from station.home import Home
+
+    home, until = Home.find(), time.monotonic() + STARTING_GRACE_S
+    while not home.in_use():
+        if time.monotonic() > until:
+            raise NotRunning
+        time.sleep(0.05)
+    return Client(home, "command line")
+
+
+def command(name: str, as_json: bool = False, **arguments: Any) -> "Reply":
+    """Sends one command and prints its reply."""
+    from station.bus.messages import Request
+
+    for key, value in arguments.items():
+        if isinstance(value, str) and not value.isprintable():
+            arguments[key] = value.encode(errors="replace").decode()  # bytes that the shell could not decode
+    reply = connect().send(Request(name, **arguments), COMMAND_TIMEOUT_S)
+    if as_json:
+        say_json({"text": reply.text, "case": reply.case, "field": reply.field})
+    else:
+        say(reply.text)
+    return reply
