@@ -1,0 +1,41 @@
+"""Pictures as the networks see them: square crops at a chosen scale, relative to the bare glass."""
+
+import cv2
+import numpy as np
+
+
+def glass_colour(rgb: np.ndarray) -> np.ndarray:
+    """The (3,) float32 colour of the background: the median of the brightest tenth of the picture."""
+    step = max(1, round((rgb.shape[0] * rgb.shape[1]) ** 0.5 / 80))
+    pixels = rgb[::step, ::step].reshape(-1, 3).astype(np.float32)
+    brightness = pixels.sum(axis=1)
+    return np.maximum(np.median(pixels[brightness >= np.quantile(brightness, 0.9)], axis=0), 16)
+
+
+def absorbed(pictures: np.ndarray, glass: np.ndarray) -> np.ndarray:
+    """(n, height, width, 3) RGB as (n, 3, height, width) float32: 0 on glass, 1 where no light passes."""
+    planes = np.ascontiguousarray(pictures.transpose(0, 3, 1, 2), np.float32)
+    return 1 - planes / glass.astype(np.float32)[:, None, None]
+
+
+def resized(picture: np.ndarray, width: int, height: int) -> np.ndarray:
+    """Shrinks by halves first, which is quick and does not alias."""
+    while picture.shape[1] >= 2 * width and picture.shape[0] >= 2 * height:
+        picture = cv2.resize(picture, (picture.shape[1] // 2, picture.shape[0] // 2))
+    shrinking = width < picture.shape[1]
+    return cv2.resize(
+        picture, (width, height), interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
+    )
+
+
+def window(rgb: np.ndarray, left: int, top: int, side: int, fill: np.ndarray) -> np.ndarray:
+    """A square of the picture, with `fill` wherever it overhangs."""
+    height, width = rgb.shape[:2]
+    inside = rgb[max(top, 0) : top + side, max(left, 0) : left + side]
+    margins = max(-top, 0), max(top + side - height, 0), max(-left, 0), max(left + side - width, 0)
+    return cv2.copyMakeBorder(inside, *margins, cv2.BORDER_CONSTANT, value=fill.tolist())
+
+
+def luv(rgb: np.ndarray, white: np.ndarray) -> np.ndarray:
+    """Floating-point CIE L*u*v*, with `white` as the white point. OpenCV's 8-bit form rescales the axes."""
+    return cv2.cvtColor(np.minimum(rgb / white.astype(np.float32), 1), cv2.COLOR_RGB2Luv)

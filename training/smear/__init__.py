@@ -1,0 +1,1 @@
+"""Training the smear workflow's three networks. Run `python -m training.smear --help`."""

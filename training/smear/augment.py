@@ -1,0 +1,108 @@
+"""Other stains, cameras, scales and neighbours, made cheaply from the pictures at hand."""
+
+import cv2
+import numpy as np
+
+from training.smear.sources import GLASS
+
+_DENSITY = -np.log((np.arange(256, dtype=np.float32) + 8) / (GLASS + 8))
+_NOISE = np.random.default_rng(0).standard_normal((512, 512, 3), np.float32)
+_MOTTLES = [
+    cv2.GaussianBlur(_NOISE[..., :1] + 0.25 * _NOISE, (0, 0), size) * (3.2 * size) for size in (1, 1.8, 3)
+]
+
+
+def log_uniform(random, low, high):
+    return float(np.exp(random.uniform(np.log(low), np.log(high))))
+
+
+def placement(random, centre, zoom, side, stretch=0.06):
+    """A random turn, mirror and stretch that puts `centre` in the middle of a square."""
+    angle, aspect = random.uniform(0, 2 * np.pi), np.exp(random.normal(0, stretch))
+    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    linear = zoom * np.diag([aspect if random.random() < 0.5 else -aspect, 1 / aspect]) @ turn
+    return np.column_stack([linear, (side - 1) / 2 - linear @ centre])
+
+
+def warp_picture(rgb, matrix, side, border=cv2.BORDER_CONSTANT):
+    """Warps at a multiple of the size and then averages, so that shrinking does not alias."""
+    factor = 2 if abs(np.linalg.det(matrix[:, :2])) < 0.4 else 1
+    fine = matrix * factor + [0, 0, (factor - 1) / 2]
+    warped = cv2.warpAffine(rgb, fine, (side * factor,) * 2, borderMode=border, borderValue=(GLASS,) * 3)
+    return cv2.resize(warped, (side, side), interpolation=cv2.INTER_AREA)
+
+
+def warp_mask(mask, matrix, side):
+    return cv2.warpAffine(mask, matrix, (side, side), flags=cv2.INTER_NEAREST)
+
+
+def density(rgb):
+    return cv2.LUT(rgb, _DENSITY)
+
+
+def soft(mask, sigma=0.6):
+    return cv2.cvtColor(cv2.GaussianBlur(mask.astype(np.float32), (0, 0), sigma), cv2.COLOR_GRAY2RGB)
+
+
+def patch_of(random, texture, side):
+    x, y = random.integers(0, len(texture) - side, 2)
+    return texture[y : y + side, x : x + side]
+
+
+def tinted(random, stain, gain, spread):
+    return cv2.transform(stain, np.diag(gain * np.exp(random.normal(0, spread, 3))))
+
+
+def restain_parts(random, stain, parts):
+    """Stains red cells, cytoplasm and nucleus each in its own way; the nucleus stays the darkest."""
+    cell, nucleus = soft(parts > 0), soft(parts == 2)
+    around = tinted(random, stain, log_uniform(random, 0.15, 3), 0.2)
+    inside = tinted(random, stain, log_uniform(random, 0.7, 1.3), 0.12)
+    if (parts == 2).any() and (parts == 1).any():
+        dark, pale = (np.array(cv2.mean(inside, (parts == part).view(np.uint8))[:3]) for part in (2, 1))
+        cytoplasm, gap = np.maximum(cell - nucleus, 0), np.maximum(dark - pale, 0)
+        contrast = float(gap.mean())
+        if (chance := random.random()) < 0.2:  # barely stained
+            inside -= inside * cytoplasm * random.uniform(0.3, 0.75)
+        else:
+            closing = (
+                random.uniform(0.4, 0.8) if chance < 0.45 and contrast > 0.4 else random.uniform(0, 0.45)
+            )
+            inside += cv2.transform(
+                cytoplasm, np.diag(gap * np.minimum(closing + random.normal(0, 0.12, 3), 1))
+            )
+        mottle = patch_of(random, _MOTTLES[random.integers(3)], len(stain))
+        inside += cytoplasm * mottle * (random.uniform(0, 0.16) * contrast)
+        if random.random() < 0.3:  # a thick film gives the cell a dark rim
+            inside += (1 - soft(parts > 0, 2.5)) * (random.uniform(0.5, 2.5) * contrast)
+    return around + cell * (inside - around)
+
+
+def photograph(random, stain, strength, blur_px):
+    """Optical density through a random stain and camera, as the (3, side, side) input of a network."""
+    mixing = np.diag(np.exp(random.normal(0, 0.3 * strength, 3))) + random.normal(0, 0.13 * strength, (3, 3))
+    mixing += (1 - mixing.sum(axis=1, keepdims=True)) * 0.17  # no channel loses all of its contrast
+    mixing /= np.abs(mixing.trace() / 3) ** 0.5
+    if random.random() < 0.3 * strength:  # from blue towards red, as with a rapid stain
+        mixing += random.uniform(0, 0.8) * min(strength, 1) * (mixing[::-1] - mixing)
+    light = cv2.exp(cv2.transform(stain, -mixing))
+    light = cv2.pow(light, float(np.exp(random.normal(-0.1 * strength, 0.3 * strength))))
+    if (chance := random.random()) < 0.6:
+        light = cv2.GaussianBlur(light, (0, 0), 0.3 + blur_px * random.random() ** 1.5)
+    elif chance < 0.75:
+        amount = random.uniform(0, 1) * strength
+        light = cv2.addWeighted(light, 1 + amount, cv2.GaussianBlur(light, (0, 0), 1.2), -amount, 0)
+    light = cv2.scaleAdd(patch_of(random, _NOISE, len(light)), 0.025 * random.random() ** 2, light)
+    light = cv2.scaleAdd(
+        patch_of(random, _MOTTLES[2], len(light)), 0.02 * strength * random.random() ** 2, light
+    )
+    light = tinted(random, light, 1 + random.normal(0, 0.03), 0.025 * strength)
+    if random.random() < 0.15 * strength:  # overexposed
+        light = np.minimum(light * random.uniform(1, 1.25), 1)
+    return (1 - np.clip(light, 0, 1.2)).transpose(2, 0, 1)
+
+
+def cut_off(random, margin):
+    """The part of a square that lies beyond the edge of an imagined picture."""
+    depth = random.integers(1, margin)
+    return (np.s_[:depth], np.s_[-depth:], np.s_[:, :depth], np.s_[:, -depth:])[random.integers(4)]
