@@ -1,7 +1,6 @@
 """Microseconds a nucleus on one core: all our features, beside fewer by nyxus and scikit-image."""
 
 import csv
-import statistics
 import time
 
 import cv2
@@ -16,7 +15,7 @@ from station.imaging.reading import read_picture
 from station.tissue.settings import TissueSettings
 from station.tissue.workflow import build
 
-FIELDS, REPEATS = 8, 3
+FIELDS, REPEATS = 8, 5
 # Of the paper's 36, with co-occurrence at one distance where the paper has two.
 NYXUS_FEATURES = [
     "AREA_PIXELS_COUNT",
@@ -32,10 +31,13 @@ NYXUS_FEATURES = [
 
 
 def fields():
-    """768×576 crops of MoNuSeg at 0.25 µm a pixel."""
+    """The 768×576 crops of MoNuSeg that hold nearest to 250 marked nuclei."""
     folder = DATA / "nuclei" / "monuseg"
     rows = list(csv.DictReader((folder / "index.csv").read_text().splitlines()))
-    for row in rows[:: len(rows) // FIELDS][:FIELDS]:
+    marked = [
+        len(np.unique(cv2.imread(folder / row["mask"], cv2.IMREAD_UNCHANGED)[:576, :768])) for row in rows
+    ]
+    for row in np.take(rows, np.argsort(np.abs(np.array(marked) - 250))[:FIELDS]):
         yield Frame(read_picture(folder / row["path"]).rgb[:576, :768].copy(), 0.25)
 
 
@@ -55,7 +57,7 @@ def cpu_seconds(work, *arguments):
         start = time.process_time()
         work(*arguments)
         times.append(time.process_time() - start)
-    return statistics.median(times)
+    return min(times)
 
 
 def run():

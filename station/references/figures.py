@@ -2,6 +2,7 @@
 
 import msgspec
 
+MOST_CLASSES = 50
 NO_DECISION = "no decision"
 NO_PATIENT = "no patient:"  # starts the `Reference.patient` of a reference that came without a patient id
 

@@ -13,7 +13,15 @@ from station.assessment import Assessment
 from station.errors import StationError
 from station.references import metrics
 from station.references.discriminant import Examples, fit_discriminant, standardising
-from station.references.figures import NO_DECISION, NO_PATIENT, ClassFigures, HeldOut, Interval, Validation
+from station.references.figures import (
+    MOST_CLASSES,
+    NO_DECISION,
+    NO_PATIENT,
+    ClassFigures,
+    HeldOut,
+    Interval,
+    Validation,
+)
 from station.references.folds import patient_folds
 from station.workflow import Model, Reference, Specimen, Workflow
 
@@ -33,9 +41,9 @@ def validate(
     classes = [name for name in (model.classes if model else ()) if name in labels]
     classes += sorted(labels.difference(classes))
     names, patients = np.unique([reference.patient for reference in references], return_inverse=True)
-    if len(classes) < 2 or len(names) < 2:
+    if not 2 <= len(classes) <= MOST_CLASSES or len(names) < 2:
         raise StationError(
-            "validation needs at least two classes and two patients, "
+            f"validation needs 2 to {MOST_CLASSES} classes and at least 2 patients, "
             f"and the library has {len(classes)} and {len(names)}"
         )
     truth = np.array([classes.index(reference.label) for reference in references])
@@ -130,12 +138,19 @@ def _figures(
         "kappa": metrics.kappas(tables),
         "colour_alone": metrics.sensitivities(metrics.confusions(truth, by_colour, count, weights)).mean(1),
     }
-    intervals = {name: _interval(values) for name, values in overall.items()}
+    intervals = {name: _interval(values, patients) for name, values in overall.items()}
+
+    def judged(figure: str, k: int) -> np.ndarray:
+        return truth != k if figure == "specificity" else truth == k
+
     class_figures = {
         name: ClassFigures(
             cases=int((truth == k).sum()),
             patients=len(np.unique(patients[truth == k])),
-            intervals={figure: _interval(values[:, k]) for figure, values in by_class.items()},
+            intervals={
+                figure: _interval(values[:, k], patients[judged(figure, k)])
+                for figure, values in by_class.items()
+            },
             **{figure: float(values[0, k]) for figure, values in by_class.items()},
         )
         for k, name in enumerate(classes)
@@ -178,9 +193,15 @@ def _figures(
     )
 
 
-def _interval(values: np.ndarray) -> Interval:
-    """A resample that misses a class has no figure, and is passed over."""
-    return Interval(*np.nanpercentile(values, [2.5, 97.5]).tolist())
+def _interval(values: np.ndarray, patients: np.ndarray) -> Interval:
+    """A resample that misses a class has no figure, and is passed over.
+
+    Resampling a perfect score shows no doubt at all, so no interval is allowed to be surer than the
+    exact one for a perfect score on those patients.
+    """
+    low, high = np.nanpercentile(values, [2.5, 97.5]).tolist()
+    surest = 0.025 ** (1 / len(np.unique(patients)))
+    return Interval(min(low, surest), max(high, 1 - surest))
 
 
 def _warnings(validation: Validation, references: Sequence[Reference], failures: list[str]) -> list[str]:

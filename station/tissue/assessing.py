@@ -23,7 +23,7 @@ NO_MODEL = (
 
 def assess(specimen: Specimen, model: TissueModel | None, settings: TissueSettings) -> Assessment:
     results = {
-        field.id: FieldResult(field.id, len(field.measurements.ids), flag=field.measurements.problem)
+        id(field): FieldResult(field.id, len(field.measurements.ids), flag=field.measurements.problem)
         for field in specimen.fields
     }
     fields, objection, warnings = _usable_fields(specimen.fields)
@@ -61,9 +61,9 @@ def assess(specimen: Specimen, model: TissueModel | None, settings: TissueSettin
     points = (np.vstack([summary, field_summaries]) - model.centre) / model.spread
     scores = probabilities(model.classifier.log_scores(model.readable(points)).astype(float))
     assessment.scores = dict(zip(model.classes, scores[0].tolist(), strict=True))
+    objection = objection or _scale_mismatch(fields, model)
     assessment.reason = (
         objection
-        or _scale_mismatch(fields, model)
         or _too_few(int(field_counts.sum()), assessment.count, settings)
         or _strangeness(model, points[0], own)
         or _split(model.classes, scores[0])
@@ -73,10 +73,8 @@ def assess(specimen: Specimen, model: TissueModel | None, settings: TissueSettin
     if specimen.detail:
         assessment.evidence = evidence(model, points[0], scores[0], figures, own)
         assessment.neighbours = similar_cases(model, points[0], own)
-        gradable = (field_counts >= settings.minimum_nuclei) & (
-            not objection and not _scale_mismatch(fields, model)
-        )
-        _grade_fields([results[field.id] for field in fields], scores, gradable, model, assessment)
+        gradable = (field_counts >= settings.minimum_nuclei) & (objection is None)
+        _grade_fields([results[id(field)] for field in fields], scores, gradable, model, assessment)
         if settings.method == "paper":
             assessment.warnings.append("The paper's method gives Bayes posteriors, which are not calibrated.")
     return assessment

@@ -7,6 +7,7 @@ import numpy as np
 
 from station.errors import StationError
 from station.references.discriminant import Discriminant, fit_discriminant, standardising
+from station.references.figures import MOST_CLASSES
 from station.references.neighbours import euclidean
 from station.tissue.bayes import QuadraticBayes, fit_bayes, leave_one_out
 from station.tissue.features import COLUMNS, DEFAULT_FEATURES, DEFAULT_FIGURES, PAPER_FIGURES, PAPER_PRESET
@@ -16,7 +17,6 @@ from station.tissue.severity import order_by_severity
 from station.tissue.summary import graded_rows, summarise_fields
 from station.workflow import Field, Reference
 
-MOST_CLASSES = 50
 _STRANGE = 1.5  # times the distance within which 95% of the library's fields find another patient's case
 _SAMPLE = 500  # fields that set that distance, and cases that set the ranges over nuclei
 _RIDGES = (0.3, 1.0, 3.0, 10.0)

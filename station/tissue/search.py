@@ -16,7 +16,7 @@ class Subset(NamedTuple):
 
 
 def best_subsets(points: np.ndarray, classes: np.ndarray, largest: int = LARGEST) -> list[Subset]:
-    """The best subset of each size from two to `largest`; of equals, the first in column order.
+    """The best subset of each size from two to `largest`; of equals, the one with the widest margin.
 
     `points` is (n, d), standardised. `classes` are codes from 0, each with at least two points.
     """
@@ -27,9 +27,18 @@ def best_subsets(points: np.ndarray, classes: np.ndarray, largest: int = LARGEST
     residuals[0] = points.T - means[:, :, None]
     distances, log_volumes = np.zeros((largest + 1, len(counts), cases)), np.zeros((largest + 1, len(counts)))
     subset, best = np.zeros(largest, np.int64), np.zeros((largest + 1, largest), np.int64)
-    fewest = np.full(largest + 1, cases + 1)
+    fewest, widest = np.full(largest + 1, cases + 1), np.zeros(largest + 1)
     _search(
-        classes.astype(np.int64), counts, residuals, scatters, distances, log_volumes, subset, best, fewest
+        classes.astype(np.int64),
+        counts,
+        residuals,
+        scatters,
+        distances,
+        log_volumes,
+        subset,
+        best,
+        fewest,
+        widest,
     )
     return [Subset(best[size, :size].tolist(), int(fewest[size])) for size in range(SMALLEST, largest + 1)]
 
@@ -51,6 +60,7 @@ def _search(
     subset: np.ndarray,
     best: np.ndarray,
     fewest: np.ndarray,
+    widest: np.ndarray,
 ) -> None:
     """Walks the tree of subsets depth first.
 
@@ -75,22 +85,23 @@ def _search(
                 residual = residuals[depth, k, feature, i]
                 distances[size, k, i] = distances[depth, k, i] + residual * residual * precision
 
-        errors = 0
+        errors, margin = 0, 1e300  # the margin is the least lead of a case's own class, in log odds
         for i in range(cases):
             own = classes[i]
             leverage = distances[size, own, i] * counts[own] / (counts[own] - 1)
             slack = max(1 - leverage, 1e-12)
             score = (2 + size) * log_rests[own] - log_volumes[size, own] - np.log(slack)
             score -= counts[own] * leverage / slack
+            lead = 1e300
             for k in range(class_count):
                 rival = (2 + size) * log_counts[k] - log_volumes[size, k] - counts[k] * distances[size, k, i]
-                if k != own and rival > score:
-                    errors += 1
-                    break
-            if errors >= fewest[size]:  # it can no longer win
-                break
-        if errors < fewest[size]:
-            fewest[size] = errors
+                if k != own:
+                    lead = min(lead, score - rival)
+            errors, margin = errors + (lead < 0), min(margin, lead)
+            if errors > fewest[size] or (errors == fewest[size] and margin <= widest[size]):
+                break  # it can no longer win
+        else:
+            fewest[size], widest[size] = errors, margin
             for place in range(size):
                 best[size, place] = subset[place]
 

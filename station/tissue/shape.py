@@ -6,7 +6,7 @@ import numba
 import numpy as np
 
 CHORD_UM = 2.5  # a tenth of a typical outline, as the paper's 20 px are of its 195
-SMOOTHING_UM = 0.5  # of the outline; never under a pixel, or the pixel grid would read as indentations
+SMOOTHING_UM = 0.75  # of the outline; never under a pixel, or the pixel grid would read as indentations
 _POINTS_A_CHORD = 8
 _CHORD_STRIDE = 2  # chords start a quarter of their length apart
 _EDGES_A_PIXEL = 4 / np.pi  # pixel edges in one pixel's length of outline, averaged over directions
@@ -33,10 +33,15 @@ class Census(NamedTuple):
 
 def take_census(labels: np.ndarray, grey: np.ndarray) -> Census:
     """`labels` is (height, width) int32, and `grey` uint8 of the same shape."""
-    rows = int(labels.max(initial=0)) + 1
+    flat, changes = labels.ravel(), np.empty(labels.size + 1, bool)
+    np.not_equal(flat[1:], flat[:-1], out=changes[1:-1])
+    changes[:: labels.shape[1]] = True
+    starts = np.flatnonzero(changes)
+    run_labels = flat[starts[:-1]]
+    rows = int(run_labels.max(initial=0)) + 1
     sums = np.zeros((rows, 7), np.int64)
     extent = np.tile(np.array([*labels.shape[::-1], 0, 0], np.int32), (rows, 1))
-    _sum_runs(labels, grey, sums, extent)
+    _sum_runs(starts, run_labels, grey, sums, extent)
     ids = np.flatnonzero(sums[:, 0]).astype(np.int32)
     boxes, area = extent[ids], sums[ids, 0].astype(float)
     boxes[:, 2:] -= boxes[:, :2]
@@ -76,37 +81,30 @@ def outline_features(labels: np.ndarray, census: Census, mpp: float) -> np.ndarr
 
 
 @numba.njit(cache=True, nogil=True)
-def _sum_runs(labels: np.ndarray, grey: np.ndarray, sums: np.ndarray, extent: np.ndarray) -> None:
-    height, width = labels.shape
-    for y in range(height):
-        x = 0
-        while x < width:
-            label = labels[y, x]
-            if label <= 0:
-                x += 1
-                continue
-            start = x
-            sum_x = sum_xx = sum_grey = 0
-            while x < width and labels[y, x] == label:
-                sum_x += x
-                sum_xx += x * x
-                sum_grey += grey[y, x]
-                x += 1
-            run = x - start
-            sums[label, 0] += run
-            sums[label, 1] += sum_x
-            sums[label, 2] += run * y
-            sums[label, 3] += sum_xx
-            sums[label, 4] += run * y * y
-            sums[label, 5] += sum_x * y
-            sums[label, 6] += sum_grey
-            if start < extent[label, 0]:
-                extent[label, 0] = start
-            if y < extent[label, 1]:
-                extent[label, 1] = y
-            if x > extent[label, 2]:
-                extent[label, 2] = x
-            extent[label, 3] = y + 1
+def _sum_runs(
+    starts: np.ndarray, labels: np.ndarray, grey: np.ndarray, sums: np.ndarray, extent: np.ndarray
+) -> None:
+    """A run is a stretch of one row with one label. `starts` are flat indices, closed by the picture's size."""
+    for index, label in enumerate(labels):
+        if label <= 0:
+            continue
+        y, x = divmod(starts[index], grey.shape[1])
+        run = starts[index + 1] - starts[index]
+        sum_x = (2 * x + run - 1) * run // 2
+        sums[label, 0] += run
+        sums[label, 1] += sum_x
+        sums[label, 2] += run * y
+        sums[label, 3] += run * x * (x + run - 1) + (run - 1) * run * (2 * run - 1) // 6
+        sums[label, 4] += run * y * y
+        sums[label, 5] += sum_x * y
+        sum_grey = 0
+        for offset in range(run):
+            sum_grey += grey[y, x + offset]
+        sums[label, 6] += sum_grey
+        extent[label, 0] = min(extent[label, 0], x)
+        extent[label, 1] = min(extent[label, 1], y)
+        extent[label, 2] = max(extent[label, 2], x + run)
+        extent[label, 3] = y + 1
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -146,10 +144,11 @@ def _outlines(
             for i in range(len(taps)):
                 edges[axis, count + i] = edges[axis, i]
             for i in range(count + 1):
-                total = 0.0
-                for tap in range(len(taps)):
-                    total += taps[tap] * edges[axis, i + tap]
-                smooth[axis, i] = total
+                smooth[axis, i] = 0
+            for tap in range(len(taps)):
+                weight = taps[tap]
+                for i in range(count + 1):
+                    smooth[axis, i] += weight * edges[axis, i + tap]
 
         # Take points `spacing` apart, on past the start for the chords that span it.
         perimeter = area = ahead = 0.0
@@ -172,14 +171,14 @@ def _outlines(
             even[0, points + i], even[1, points + i] = even[0, i], even[1, i]
 
         total = squares = chords = 0.0
-        for i in range(0, points, _CHORD_STRIDE):
+        for chord in range((points + _CHORD_STRIDE - 1) // _CHORD_STRIDE):
+            i = chord * _CHORD_STRIDE
             chord_x = even[0, i + _POINTS_A_CHORD] - even[0, i]
             chord_y = even[1, i + _POINTS_A_CHORD] - even[1, i]
             deepest = 0.0
-            for j in range(i + 1, i + _POINTS_A_CHORD):
-                depth = chord_x * (even[1, j] - even[1, i]) - chord_y * (even[0, j] - even[0, i])
-                if depth > deepest:
-                    deepest = depth
+            for j in range(1, _POINTS_A_CHORD):
+                depth = chord_x * (even[1, i + j] - even[1, i]) - chord_y * (even[0, i + j] - even[0, i])
+                deepest = max(deepest, depth)
             concavity = 1000 * deepest / np.sqrt(chord_x * chord_x + chord_y * chord_y + 1e-12) / perimeter
             total += concavity
             squares += concavity * concavity

@@ -8,7 +8,7 @@ from station.tissue.shape import Census
 
 LEVELS = 16
 _NEAR, _FAR = 1, 3  # the paper's two distances, in samples
-_BATCH = 256  # nuclei whose matrices fit the processor's cache
+_BATCH = 384  # nuclei whose matrices fit the processor's cache
 
 _I, _J = np.divmod(np.arange(LEVELS**2), LEVELS)
 _SUMS, _GREYS = np.arange(2 * LEVELS - 1, dtype=np.float32), np.arange(LEVELS, dtype=np.float32)
@@ -78,19 +78,22 @@ def _entropy(p: np.ndarray) -> np.ndarray:
 
 
 def _maximal_correlation(p: np.ndarray, of_grey: np.ndarray) -> np.ndarray:
-    """The second largest eigenvalue, in magnitude, of p(i, j) / √(p(i) p(j)), to within 1%.
+    """The second largest eigenvalue, in magnitude, of p(i, j) / √(p(i) p(j)), to within 2%.
 
     The largest is 1, with eigenvector √p(i). Once that is taken out, squaring the matrix again and
     again leaves only the next, in a fifth of the time that LAPACK takes.
     """
     root = np.sqrt(of_grey)
-    independent = root[:, :, None] * root[:, None, :]
-    power = deflated = p / (independent + 1e-12) - independent
-    for _ in range(3):
-        power = power * (1 / (_norms(power) + 1e-12))[:, None, None]
-        power = power @ power
-        power = power @ power
-    return _norms(power @ deflated) / (_norms(power) + 1e-12)
+    independent = np.einsum("ni,nj->nij", root, root)
+    independent += 1e-12
+    deflated = p / independent
+    deflated -= independent
+    power, spare = deflated * (1 / (_norms(deflated) + 1e-12))[:, None, None], independent
+    for squaring in range(5):
+        power, spare = np.matmul(power, power, out=spare), power
+        if squaring == 2:
+            power *= (1 / (_norms(power) + 1e-12))[:, None, None]
+    return _norms(np.matmul(power, deflated, out=spare)) / (_norms(power) + 1e-12)
 
 
 def _norms(matrices: np.ndarray) -> np.ndarray:
@@ -115,7 +118,7 @@ def _co_occurrences(
         # Sample the nucleus into `patch`, a flat picture with a margin, and list its samples in `inside`.
         left, top = boxes[row, 0], boxes[row, 1]
         across, down = int(boxes[row, 2] / step + 0.5), int(boxes[row, 3] / step + 0.5)
-        stride, count = across + _FAR, 0
+        stride, count, total, darkest, palest = across + _FAR, 0, 0, 255, 0
         for i in range(256):
             tallies[i] = 0
         for v in range(down):
@@ -134,22 +137,21 @@ def _co_occurrences(
                     value = int(upper * (1 - share_y) + lower * share_y + 0.5)
                     tallies[value] += 1
                     inside[count] = (v * stride + u) << 8 | value
-                    count += 1
+                    count, total = count + 1, total + value
+                    darkest, palest = min(darkest, value), max(palest, value)
         if count == 0:
             continue
 
-        mean = second = third = fourth = 0.0
-        for value in range(256):
-            mean += value * tallies[value] / count
-        darker = 0.0
-        for value in range(256):
-            share, offset = tallies[value] / count, value - mean
+        mean, each = total / count, 1 / count
+        second = third = fourth = darker = 0.0
+        for value in range(darkest, palest + 1):
+            share, offset = tallies[value] * each, value - mean
             second += share * offset * offset
             third += share * offset * offset * offset
             fourth += share * offset * offset * offset * offset
-            rank = darker + tallies[value] / 2
-            darker += tallies[value]
-            tallies[value] = int(LEVELS * rank / count + 1e-9)  # from here on, the grey's equalised level
+            # From here on, `tallies` gives each grey's equalised level, by the middle of its ranks.
+            tallies[value] = int(LEVELS * (darker + share / 2) + 1e-9)
+            darker += share
         moments[row, 0], moments[row, 1] = mean, second
         if second > 1e-6:
             moments[row, 2], moments[row, 3] = third / (second * np.sqrt(second)), fourth / (second * second)
