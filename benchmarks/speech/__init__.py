@@ -1,0 +1,1 @@
+"""Synthetic speech for the voice benchmark and tests."""

@@ -1,0 +1,117 @@
+"""The finite set of sentences that mean something: as a word graph to listen for, and as a parser."""
+
+import itertools
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal
+
+import msgspec
+
+from station.speech.phrases import Phrases
+from station.speech.vocabulary import Words, slots, words_of
+
+# Commands after the wake word are always heard. "answer" adds yes, no and digits; "pedal" adds bare commands.
+Mode = Literal["command", "answer", "pedal"]
+UNFINISHED = "unfinished"  # the wake word alone, or a phrase that stops short of its argument
+NO_COMMAND = "no_command"
+START, END = 0, 1
+
+
+class Intent(msgspec.Struct, frozen=True):
+    name: str  # a command, "yes", "no", "digits", UNFINISHED or NO_COMMAND
+    value: str = ""
+
+
+class Arc(msgspec.Struct, frozen=True):
+    source: int
+    target: int
+    word: str | None  # None consumes nothing
+
+
+class Grammar:
+    def __init__(self, phrases: Phrases, classes: Sequence[str]) -> None:
+        self.phrases = phrases
+        self.slots = slots(phrases, classes)
+        self.wake_words = [words_of(phrase) for phrase in phrases.wake_words]
+        bare = {words_of(phrase): name for name, synonyms in phrases.commands.items() for phrase in synonyms}
+        stems = {words[:-1]: UNFINISHED for words in bare if words[-1] == "{case}" or words[-1] == "{class}"}
+        bare = dict.fromkeys(map(words_of, phrases.not_commands), NO_COMMAND) | stems | bare
+        after_waking = {(): UNFINISHED} | bare
+        woken = {wake + words: name for wake in self.wake_words for words, name in after_waking.items()}
+        answers = {
+            words_of(phrase): name for name, synonyms in phrases.answers.items() for phrase in synonyms
+        }
+        self._templates: dict[Mode, dict[Words, str]] = {
+            "command": woken,
+            "answer": woken | {("{digits}",): "digits"} | answers,
+            "pedal": woken | bare,
+        }
+
+    def parse(self, words: Words, mode: Mode) -> Intent | None:
+        templates = self._templates[mode]
+        if words in templates:
+            return Intent(templates[words])
+        for template, name in templates.items():
+            for at, token in enumerate(template):
+                if token in self.slots and words[:at] == template[:at]:
+                    end = len(words) - len(template[at + 1 :])
+                    if words[end:] == template[at + 1 :] and (
+                        value := self.slots[token].value(words[at:end])
+                    ):
+                        return Intent(name, value)
+        return None
+
+    def wake_length(self, words: Words) -> int:
+        """How many of the first words are a wake word."""
+        return max(len(wake) * (words[: len(wake)] == wake) for wake in self.wake_words)
+
+    def words(self) -> set[str]:
+        forms = itertools.chain(*self._templates.values(), *(slot.forms for slot in self.slots.values()))
+        return {word for form in forms for word in form} - set(self.slots)
+
+    def graph(self, mode: Mode, knows: Callable[[str], bool]) -> list[Arc]:
+        """Every sentence whose words the recogniser `knows` is a path from START to END."""
+        states = itertools.count(END + 1)
+        sayable = {
+            token: [form for form in slot.forms if all(map(knows, form))]
+            for token, slot in self.slots.items()
+        }
+        templates = [
+            template
+            for template in self._templates[mode]
+            if all(sayable[token] if token in sayable else knows(token) for token in template)
+        ]
+        arcs = []
+        for arc in _arcs(templates, START, END, states):
+            if arc.word not in sayable:
+                arcs.append(arc)
+            elif not self.slots[arc.word].repeats:
+                arcs += _arcs(sayable[arc.word], arc.source, arc.target, states)
+            else:
+                again = next(states)
+                arcs += _arcs(sayable[arc.word], arc.source, again, states)
+                arcs += _arcs(sayable[arc.word], again, again, states)
+                arcs.append(Arc(again, arc.target, None))
+        return arcs
+
+
+def _arcs(sentences: Iterable[Words], source: int, target: int, states: "itertools.count[int]") -> list[Arc]:
+    """Paths from `source` to `target` that share their beginnings and their endings."""
+    arcs: list[Arc] = []
+    known = {frozenset({()}): target}
+
+    def branch(state: int, rests: Iterable[Words]) -> None:
+        following: dict[str, set[Words]] = {}
+        for rest in sorted(rests):
+            if rest:
+                following.setdefault(rest[0], set()).add(rest[1:])
+            else:
+                arcs.append(Arc(state, target, None))
+        for word, tails in following.items():
+            key = frozenset(tails)
+            if key not in known:
+                known[key] = next(states)
+                branch(known[key], key)
+            arcs.append(Arc(state, known[key], word))
+
+    branch(source, sentences)
+    return arcs

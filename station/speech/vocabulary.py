@@ -1,0 +1,122 @@
+"""The ways to say each kind of argument: numbers, case ids, attributes, objectives and classes."""
+
+import itertools
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+import msgspec
+
+from station.speech.phrases import Phrases
+
+Words = tuple[str, ...]
+MAX_FORMS_OF_A_CLASS = 16
+_ROMAN = {"I": 1, "II": 2, "III": 3, "IV": 4, "V": 5}
+# A run of digits, a capitalised word, a run of capitals, any other run of letters, or a sign.
+_PIECES = re.compile(r"\d+|[A-Z](?![A-Z])[^\W\d_A-Z]{2,}|[A-Z]+(?![a-z]{2})|[^\W\d_A-Z]+|\S")
+
+
+class Slot(msgspec.Struct, frozen=True):
+    forms: dict[Words, str]  # spoken words: value
+    repeats: bool = False  # whether several may follow each other, as the characters of an id do
+
+    def value(self, words: Words) -> str | None:
+        if not self.repeats:
+            return self.forms.get(words)
+        values = []
+        while words:
+            length = next((n for n in range(len(words), 0, -1) if words[:n] in self.forms), 0)
+            if not length:
+                return None
+            values.append(self.forms[words[:length]])
+            words = words[length:]
+        return "".join(values) or None
+
+
+def words_of(phrase: str) -> Words:
+    return tuple(phrase.lower().split())
+
+
+def slots(phrases: Phrases, classes: Sequence[str]) -> dict[str, Slot]:
+    """By the name that stands for each in a phrase."""
+    digits = _forms({str(digit): phrases.numbers[digit] for digit in range(10)})
+    numbers = _numbers(phrases)
+    by_digit = {
+        sum(spoken, ()): "".join(digits[digit] for digit in spoken)
+        for length in (2, 3)
+        for spoken in itertools.product(digits, repeat=length)
+        if digits[spoken[0]] != "0"
+    }
+    return {
+        "{digits}": Slot(digits, repeats=True),
+        "{case}": Slot(digits | _forms(phrases.spelling), repeats=True),
+        "{number}": Slot(by_digit | {form: value for form, value in numbers.items() if value != "0"}),
+        "{attributes}": Slot(_attribute_forms(phrases)),
+        "{objective}": Slot(_forms(phrases.objectives)),
+        "{class}": Slot(_class_forms(classes, phrases, numbers)),
+    }
+
+
+def _forms(synonyms: Mapping[str, Iterable[str]]) -> dict[Words, str]:
+    return {words_of(phrase): value for value, phrases in synonyms.items() for phrase in phrases}
+
+
+def _attribute_forms(phrases: Phrases) -> dict[Words, str]:
+    """One attribute, or several as in "shape, texture and area"."""
+    single = _forms(phrases.attributes)
+    forms = dict(single)
+    for count, link in itertools.product((2, 3), map(words_of, phrases.conjunctions)):
+        for chosen in itertools.permutations(single, count):
+            if len(set(names := [single[form] for form in chosen])) == count:
+                forms[sum(chosen[:-1], ()) + link + chosen[-1]] = ",".join(names)
+    return forms
+
+
+def _numbers(phrases: Phrases) -> dict[Words, str]:
+    """0 to 999, as far as the phrase file has the parts."""
+    named = {words_of(phrase): value for value, synonyms in phrases.numbers.items() for phrase in synonyms}
+    units = {form: value for form, value in named.items() if 0 < value < 10}
+    small = {form: value for form, value in named.items() if 0 < value < 100}
+    for tens, value in named.items():
+        if value in range(20, 100, 10):
+            small |= {tens + form: value + unit for form, unit in units.items()}
+    large = {}
+    for hundred in map(words_of, phrases.numbers.get(100, [])):
+        for unit_form, unit in units.items():
+            large[unit_form + hundred] = 100 * unit
+            for link in [(), *map(words_of, phrases.conjunctions)]:
+                large |= {
+                    unit_form + hundred + link + form: 100 * unit + rest for form, rest in small.items()
+                }
+    return {form: str(value) for form, value in (large | small | named).items()}
+
+
+def _class_forms(classes: Sequence[str], phrases: Phrases, numbers: dict[Words, str]) -> dict[Words, str]:
+    """A form that two classes share means neither. A class's own name outranks another's synonym."""
+    synonyms = {name.casefold(): forms for name, forms in phrases.classes.items()}
+    written: dict[Words, set[str]] = {}
+    further: dict[Words, set[str]] = {}
+    for name in classes:
+        pieces = [ways for piece in _PIECES.findall(name) if (ways := _piece_forms(piece, phrases, numbers))]
+        for parts in itertools.islice(itertools.product(*pieces), MAX_FORMS_OF_A_CLASS):
+            written.setdefault(sum(parts, ()), set()).add(name)
+        for phrase in synonyms.get(name.casefold(), []):
+            further.setdefault(words_of(phrase), set()).add(name)
+    return {form: min(names) for form, names in (further | written).items() if form and len(names) == 1}
+
+
+def _piece_forms(piece: str, phrases: Phrases, numbers: dict[Words, str]) -> list[Words]:
+    if piece.isdecimal():
+        by_digit = sum((words_of(phrases.numbers[int(digit)][0]) for digit in piece), ())
+        return list(dict.fromkeys([*(form for form, value in numbers.items() if value == piece), by_digit]))
+    if not piece.isalpha():
+        return [words_of(phrase) for phrase in phrases.signs.get(piece, [])]
+    if piece in _ROMAN:
+        number = _piece_forms(str(_ROMAN[piece]), phrases, numbers)
+        return [*number, (piece.lower(),)] if len(piece) == 1 else number
+    word, letters = piece.lower(), tuple(piece.lower())
+    if not piece.isascii():
+        return [(word,)]
+    if not set(word) & set("aeiouy"):
+        return [letters]
+    is_abbreviation = len(word) == 2 or (piece.isupper() and len(word) <= 6)
+    return [(word,), letters] if is_abbreviation and len(word) > 1 else [(word,)]
