@@ -47,7 +47,7 @@ class SimulatedCamera:
         self._random = np.random.default_rng(0)
         # Each frame takes its noise from a random place in this.
         self._noise = np.empty(height * width * 3 + 2**16, np.int8)
-        cv2.randn(self._noise, 0, NOISE_LEVELS)
+        cv2.randn(self._noise, np.zeros(1), np.full(1, NOISE_LEVELS))
         self._started: float | None = None
         self._due = 0.0
 

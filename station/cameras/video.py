@@ -21,6 +21,7 @@ def open_video(source: str | int, name: str) -> ThreadedCamera:
     # Both libraries quote the address, password and all, when they complain.
     os.environ["OPENCV_FFMPEG_LOGLEVEL"] = "-8"
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    os.environ["no_proxy"] = "*"  # FFmpeg would send the address through a web proxy
     watch = FreezeWatch()
 
     def feed(_: threading.Event) -> Generator[Frame | None, None, None]:
@@ -61,9 +62,11 @@ def _follow(capture: cv2.VideoCapture, watch: FreezeWatch) -> Iterator[Frame | N
             raise CameraLost("has stopped sending")
         taken = time.monotonic()
         waited = taken - time.thread_time() - idle_before > WAITED_S
-        decoded, bgr = capture.retrieve() if waited else (False, None)
-        fresh = decoded and bgr is not None and watch.is_new(bgr)
-        yield Frame(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), taken=taken) if fresh else None
+        bgr = capture.retrieve()[1] if waited else None
+        if bgr is not None and watch.is_new(bgr):
+            yield Frame(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), taken=taken)
+        else:
+            yield None
 
 
 def _play(capture: cv2.VideoCapture) -> Iterator[Frame]:

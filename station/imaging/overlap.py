@@ -63,10 +63,10 @@ class Placement(msgspec.Struct, frozen=True):
             corner = near + np.array([region.x, region.y]) * self.zoom
             near, far = corner, np.minimum(corner + np.array([region.width, region.height]) * self.zoom, far)
         if places.shape[1] == 2:
-            return ((places >= near) & (places < far)).all(axis=1)
+            return np.all((places >= near) & (places < far), axis=1)
         after_near = (places[:, :2] > near + 0.5) | (near < 0.5)
         before_far = (places[:, :2] + places[:, 2:] < far - 0.5) | (far + 0.5 > (self.width, self.height))
-        return (after_near & before_far).all(axis=1)
+        return np.all(after_near & before_far, axis=1)
 
 
 def sign(frame: Frame) -> Signature:
@@ -156,8 +156,7 @@ def _place(
         needed = np.interp(across * down, SHARED_PIXELS, AGREEMENT)
         if agreement >= needed and (agreement >= UNSHIFTED_AGREEMENT or math.hypot(x, y) > 0.5):
             left, top = x * new.width / size[0], y * new.height / size[1]
-            corners = (round(each, 2) for each in (left, top, left + width, top + height))
-            return Placement(*corners, zoom, new.width, new.height)
+            return Placement(left, top, left + width, top + height, zoom, new.width, new.height)
     return None
 
 
@@ -205,7 +204,8 @@ def _refine(new: np.ndarray, earlier: np.ndarray, x: int, y: int) -> tuple[float
 
 
 def _correlation(first: np.ndarray, second: np.ndarray) -> float:
-    one, other, apart = (cv2.norm(*each, cv2.NORM_L2SQR) for each in ((first,), (second,), (first, second)))
+    one, other = cv2.norm(first, cv2.NORM_L2SQR), cv2.norm(second, cv2.NORM_L2SQR)
+    apart = cv2.norm(first, second, cv2.NORM_L2SQR)
     return (one + other - apart) / (2 * math.sqrt(one * other) + 1e-3)
 
 

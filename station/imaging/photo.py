@@ -15,6 +15,7 @@ Image.MAX_IMAGE_PIXELS = None  # check_size is the limit
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
 PNG_SIGNATURE, JPEG_SIGNATURE = b"\x89PNG", b"\xff\xd8\xff"
 PNG_DEPTH_AT = 24
+STRIP_ROWS = 64
 
 
 def open_whole(data: bytes) -> Image.Image:
@@ -53,7 +54,17 @@ def decode_photo(data: bytes) -> Frame:
         return Frame(to_rgb8(deep[..., ::-1]), notes=notes)
     ImageOps.exif_transpose(image, in_place=True)
     if image.has_transparency_data:
-        rgba = np.asarray(image.convert("RGBA"))
+        rgba = _pixels(image.convert("RGBA"))
         return Frame(over_white(to_rgb8(rgba[..., :3]), rgba[..., 3]), notes=notes)
     plain = image.mode in ("RGB", "L", "I", "I;16", "F")
-    return Frame(to_rgb8(np.asarray(image if plain else image.convert("RGB"))), notes=notes)
+    return Frame(to_rgb8(_pixels(image if plain else image.convert("RGB"))), notes=notes)
+
+
+def _pixels(image: Image.Image) -> np.ndarray:
+    """Copied in strips: `np.array(image)` holds two further copies of the whole picture on the way."""
+    first_row = np.asarray(image.crop((0, 0, image.width, 1)))
+    pixels = np.empty((image.height, *first_row.shape[1:]), first_row.dtype)
+    for top in range(0, image.height, STRIP_ROWS):
+        bottom = min(top + STRIP_ROWS, image.height)
+        pixels[top:bottom] = np.asarray(image.crop((0, top, image.width, bottom)))
+    return pixels

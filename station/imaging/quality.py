@@ -16,7 +16,7 @@ THUMBNAIL_SIDE = 128
 FOCUS_SIDE = 1536  # the focus of a larger picture is judged on a window of this size
 FINEST_FOCUS_MPP = 0.26  # finer pixels are first merged, which saves time and averages noise
 COARSEST_MPP = 3.0
-LEAST_TISSUE = 0.02
+LEAST_TISSUE = 0.01
 TOO_DARK, DIM = 0.2, 0.5
 SEVERE_CAST = 1.4
 SEVERE_VIGNETTING = 0.65
@@ -59,6 +59,8 @@ def judge(frame: Frame) -> Quality:
     elif focus < 0.5:
         problem = "out of focus"
     warnings = tuple(_lighting_faults(green, brightest, white))
+    if not blank and cv2.norm(brightest, green, cv2.NORM_INF) < 2:
+        warnings += ("The picture has no colour, so the stains cannot be told apart.",)
     return Quality(round(focus, 3), round(exposure, 3), round(tissue, 3), problem, warnings)
 
 
@@ -102,8 +104,8 @@ def _lighting_faults(green: np.ndarray, brightest: np.ndarray, white: list[int])
     # A field without glass is pink or purple at its brightest, so a lack of green alone proves no cast.
     if max(white) > SEVERE_CAST * min(white[0], white[2]):
         yield "The colour cast is severe: set the white balance, or calibrate on blank glass."
-    down, across = (max(side // 6, 1) for side in brightest.shape)
+    down, across = (max(side // 10, 1) for side in brightest.shape)
     corners = [brightest[::up, ::back][:down, :across] for up in (1, -1) for back in (1, -1)]
     middle = brightest[down:-down, across:-across]
-    if max(_level(corner, 0.95) for corner in corners) < SEVERE_VIGNETTING * _level(middle, 0.9):
+    if max(_level(corner, 0.9) for corner in corners) < SEVERE_VIGNETTING * _level(middle, 0.75):
         yield "The corners are dark (vignetting): calibrate on blank glass."

@@ -91,7 +91,7 @@ class TissueSlide:
         self.label = label
         random = np.random.default_rng([seed, self.classes.index(label)])
         spread = np.array([0.06, 0.15, 0.05, 0.2, 0.2, 0.08, 0.15, 0.2])  # between patients
-        self._grade = Grade(*(GRADES[label] * np.exp(random.normal(0, spread))).tolist())
+        self._grade = Grade(*(np.array(GRADES[label]) * np.exp(random.normal(0, spread))).tolist())
         stains = np.array([HAEMATOXYLIN, EOSIN]) * random.uniform(0.88, 1.12, (2, 1))
         self._stains = (stains + random.normal(0, 0.02, (2, 3))).T.astype(np.float32)
         self._layout, self._section = Waves(random, 330), Waves(random, 3000)

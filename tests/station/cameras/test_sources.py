@@ -1,0 +1,49 @@
+import pytest
+
+from station.cameras import sources
+from station.cameras.sources import Device, check_source, list_devices, open_camera, source_name
+from station.errors import StationError
+
+
+@pytest.mark.parametrize(
+    ("source", "name"),
+    [
+        ("rtsp://admin:hunter2@scope.example:554/live", "rtsp://scope.example:554"),
+        ("rtsp://admin:hun@ter2@scope.example/live", "rtsp://scope.example"),
+        ("http://scope.example/video?user=a&pwd=hunter2", "http://scope.example"),
+        ("rtsp://[::1]:554/user=a_password=hunter2.sdp", "rtsp://[::1]:554"),
+        ("rtsp://admin:12/hunter2@scope.example/", "network stream"),
+        ("http://scope.example/?pwd=a@hunter2", "network stream"),
+        ("admin:hunter2@scope.example/live", "a mistyped address"),
+        ("/dev/video2", "device 2"),
+        ("pictures", "pictures"),
+    ],
+)
+def test_names_hold_no_password(source, name):
+    assert source_name(source) == name
+
+
+@pytest.mark.parametrize(
+    "source", ["", "sim:big", "sim:9x9", "rtsp://", "rstp://a:hunter2@x/", "rtsp:/a:hunter2@x/", "field.png"]
+)
+def test_a_source_that_can_never_work_is_refused(source):
+    for attempt in (check_source, open_camera):
+        with pytest.raises(StationError) as refused:
+            attempt(source)
+        assert "hunter2" not in str(refused.value)
+
+
+def test_the_simulator_takes_a_size_and_a_workflow():
+    large, smear = open_camera("sim:1920x1080").read(), open_camera("sim", "smear").read()
+    assert large.rgb.shape == (1080, 1920, 3) and large.mpp == 0.25
+    assert smear.rgb.shape == (576, 768, 3) and smear.mpp < 0.5
+
+
+def test_devices_are_listed_without_their_metadata_nodes(tmp_path, monkeypatch):
+    for number, index in ((10, 0), (2, 0), (3, 1)):
+        node = tmp_path / f"video{number}"
+        node.mkdir()
+        (node / "name").write_text("Scope camera\n")
+        (node / "index").write_text(f"{index}\n")
+    monkeypatch.setattr(sources, "VIDEO_DEVICES", tmp_path)
+    assert list_devices() == [Device("2", "Scope camera"), Device("10", "Scope camera")]

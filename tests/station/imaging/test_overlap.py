@@ -1,0 +1,101 @@
+import csv
+
+import cv2
+import msgspec
+import numpy as np
+import pytest
+
+from station.imaging.frame import Frame
+from station.imaging.overlap import Placement, Signature, locate, locate_all, sign
+from station.imaging.reading import read_picture
+from station.imaging.region import Region
+from station.packing import pack, unpack
+from station.workflows import build_slide
+
+
+@pytest.fixture
+def seen(slide, photograph):
+    def see(x_um, y_um, mpp=0.5, light=1.0):
+        return sign(Frame(photograph(slide.view(x_um, y_um, 768, 576, mpp), light), mpp))
+
+    return see
+
+
+@pytest.mark.parametrize(("x", "y"), [(0, 0), (1, -2), (650, 5), (-11, -485), (-467, 349), (384, 288)])
+def test_a_repeat_or_an_overlap_is_placed(seen, x, y):
+    placement = locate(seen(0, 0, light=0.7), unpack(pack(seen(x / 2, y / 2)), Signature))
+    assert (placement.left, placement.top) == pytest.approx((x, y), abs=1)
+    assert placement.share == pytest.approx((1 - abs(x) / 768) * (1 - abs(y) / 576), abs=0.005)
+    assert msgspec.json.decode(msgspec.json.encode(placement), type=Placement) == placement
+
+
+@pytest.mark.parametrize("coarse_mpp", [0.5, 1.0])
+def test_across_a_change_of_objective(seen, coarse_mpp):
+    wide, close = seen(0, 0, coarse_mpp), seen(130, 71, 0.25)
+    inside = locate(wide, close)
+    assert (inside.left, inside.top) == pytest.approx((130 / coarse_mpp, 71 / coarse_mpp), abs=1)
+    around = locate(close, wide)
+    assert (around.left, around.top) == pytest.approx((-520, -284), abs=2) and around.share == 1
+
+
+def test_the_same_view_saved_smaller(field):
+    assert locate(sign(Frame(cv2.resize(field, (512, 384)))), sign(Frame(field))).share > 0.99
+
+
+def test_a_change_of_focus(field):
+    assert locate(sign(Frame(cv2.GaussianBlur(field, (0, 0), 2))), sign(Frame(field))).share > 0.99
+
+
+def test_dust_and_a_scale_bar_neither_make_nor_hide_a_match(slide, photograph):
+    def dirty(x_um):
+        rgb = slide.view(x_um, 0, 768, 576, 0.5)
+        for centre in np.random.default_rng(0).integers(576, size=(60, 2)).tolist():
+            cv2.circle(rgb, centre, 4, (40, 40, 40), cv2.FILLED)
+        rgb[540:550, 600:740] = 0
+        return sign(Frame(photograph(rgb), 0.5))
+
+    assert locate(dirty(0), dirty(400)) is None
+    assert locate(dirty(0), dirty(320)).left == pytest.approx(640, abs=1)
+
+
+@pytest.mark.parametrize("workflow", ["tissue", "smear"])
+def test_different_fields_never_match(workflow, glass):
+    slide = build_slide(workflow)
+    views = [slide.view(step * 768 * slide.mpp, 0, 768, 576, slide.mpp) for step in range(10)]
+    signatures = [sign(Frame(rgb)) for rgb in (*views, glass, glass, glass[:1, :1], glass[:3])]
+    assert not any(any(locate_all(new, signatures[:at])) for at, new in enumerate(signatures))
+
+
+def test_look_alike_lymphocytes_of_different_patients_never_match(data):
+    with (data / "blood/lyon/index.csv").open() as table:
+        one_each = {row["patient"]: row["path"] for row in csv.DictReader(table)}
+    signatures = [sign(read_picture(data / "blood/lyon" / path)) for path in one_each.values()]
+    assert not any(any(locate_all(new, signatures[:at])) for at, new in enumerate(signatures))
+
+
+def test_each_nucleus_of_two_overlapping_fields_counts_once(slide, seen):
+    def whole_boxes(labels):
+        cut = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
+        return np.array([cv2.boundingRect(np.uint8(labels == each)) for each in np.setdiff1d(labels, cut)])
+
+    both = slide.truth(0, 0, 768 + 400, 576, 0.5)
+    earlier, new = whole_boxes(both[:, :768]), whole_boxes(both[:, 400:])
+    covered = locate(seen(200, 0), seen(0, 0)).covers(new)
+    assert covered.sum() > 50 and len(earlier) + (~covered).sum() == len(whole_boxes(both))
+
+
+def test_real_fields_photographed_twice_are_matched(data):
+    """BCCD holds some cells twice, at other stage positions, with real noise, dust and vignetting."""
+    with (data / "blood/bccd/index.csv").open() as table:
+        paths = [row["path"] for row in csv.DictReader(table) if row["label"] != "neutrophil"]
+    signatures = [sign(read_picture(data / "blood/bccd" / path)) for path in paths]
+    matched = [at for at, new in enumerate(signatures) if any(locate_all(new, signatures[:at]))]
+    assert 2 <= len(matched) < len(paths) / 4
+
+
+def test_points_and_regions():
+    placement = Placement(-100, 20, 100, 220, zoom=2, width=300, height=300)
+    points = np.array([[50, 50], [150, 50], [50, 10], [90, 200]])
+    assert placement.covers(points).tolist() == [True, False, False, True]
+    assert placement.covers(points, Region(70, 10, 10, 10)).tolist() == [True, False, False, False]
+    assert placement.covers(np.empty((0, 4))).shape == (0,)
