@@ -1,0 +1,100 @@
+"""What every export of a case is made from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from station.assessment import Assessment
+from station.casework.view import CaseView
+from station.errors import StationError
+from station.reports.anonymous import anonymised
+from station.store.fields import Drawing, StoredField
+from station.store.store import Store
+from station.workflow import Measurements, Workflow
+from station.workflows import METHODS, build_workflow
+
+Status = Literal["counted", "excluded", "counted before", "left out"]
+
+
+def workflow_behind(store: Store, name: str, version: str | None) -> Workflow | None:
+    """The one whose features name the columns of `version`; None if that is no longer installed."""
+    candidates = (build_workflow(name, store.settings, method) for method in METHODS)
+    return next((workflow for workflow in candidates if workflow.version == version), None)
+
+
+def shown_values(workflow: Workflow, measurements: Measurements) -> tuple[list[str], np.ndarray]:
+    """The columns that mean something to a person, named with their units."""
+    columns = [column for column, feature in enumerate(workflow.features) if feature.shown]
+    keys = [workflow.features[column].key(measurements.mpp) for column in columns]
+    return keys, measurements.values[:, columns]
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A field's measured objects."""
+
+    field: StoredField
+    measurements: Measurements
+    statuses: list[Status]  # of each row
+    labels: list[str | None]  # of each row, where objects have classes of their own
+    keys: list[str]  # empty if the version that measured the field is gone
+    values: np.ndarray  # (rows, keys)
+
+
+class Dossier:
+    """Use it inside one snapshot of the store."""
+
+    def __init__(self, store: Store, view: CaseView, anonymise: bool, field_number: int | None) -> None:
+        self.store, self.anonymous = store, anonymise
+        if view.updating and view.verdict:
+            pending = msgspec.structs.replace(
+                view.assessment, label=None, scores={}, reason="the case is still being assessed"
+            )
+            view = msgspec.structs.replace(
+                view, verdict=msgspec.structs.replace(view.verdict, assessment=pending)
+            )
+        self.view = anonymised(view, store.classes(view.case.workflow)) if anonymise else view
+        self.fields = [field for field in self.view.fields if field_number in (None, field.number)]
+        if field_number is not None and not self.fields:
+            raise StationError(f"the case has no field {field_number}")
+        self.noun = build_workflow(view.case.workflow, store.settings).noun
+        self.workflows = {
+            version: workflow_behind(store, view.case.workflow, version)
+            for version in {field.version for field in view.fields if field.state == "measured"}
+        }
+        self._labels = {(each.field, each.object): each.label for each in self.assessment.objects}
+
+    @property
+    def assessment(self) -> Assessment:
+        return self.view.assessment
+
+    @property
+    def outdated(self) -> bool:
+        """Whether some stored columns can no longer be named."""
+        return None in self.workflows.values()
+
+    def measured(self, field: StoredField) -> Measured | None:
+        if field.state != "measured":
+            return None
+        now, measurements = self.store.fields.get(field.id), self.store.fields.measurements(field.id)
+        if now is None or measurements is None or now.generation != field.generation:
+            raise StationError("the case changed while it was being exported: try again")
+        ids, tally = measurements.ids.tolist(), self.view.tally(field)
+        special: dict[int, Status] = dict.fromkeys(tally.repeated, "counted before")
+        special |= dict.fromkeys(tally.excluded, "excluded")
+        statuses = [special.get(each, "counted" if tally.counted else "left out") for each in ids]
+        labels = [self._labels.get((field.id, each)) for each in ids]
+        workflow = self.workflows[field.version]
+        keys, values = shown_values(workflow, measurements) if workflow else ([], measurements.values[:, :0])
+        return Measured(field, measurements, statuses, labels, keys, values)
+
+    def each_measured(self) -> Iterator[Measured]:
+        return filter(None, map(self.measured, self.fields))
+
+    def drawing(self, measured: Measured) -> Drawing:
+        drawing = self.store.fields.drawing(measured.field.id)
+        assert drawing is not None  # it is stored before the measurements
+        return drawing

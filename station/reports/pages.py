@@ -1,0 +1,48 @@
+"""The templates of the HTML reports, and how numbers read in them."""
+
+import math
+import re
+import time
+
+import jinja2
+
+from station import NOTICE
+from station.reports import plots
+from station.text import counted
+
+_UNITS = {"um": "µm", "um2": "µm²", "px": "px", "px2": "px²"}
+
+
+def number(value: float | None) -> str:
+    """Three significant figures, without an exponent for large values."""
+    if value is None or not math.isfinite(value):
+        return "–"
+    return (f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:.3g}").replace("-", "−")
+
+
+def name_and_unit(key: str) -> tuple[str, str]:
+    """`area_um2` is area, in µm²."""
+    found = re.fullmatch(r"(.*)_((?:um|px)2?)", key)
+    name, unit = (found[1], _UNITS[found[2]]) if found else (key, "")
+    return name.replace("_", " "), unit
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:].removesuffix(".") + "."
+
+
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("station.reports"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.globals |= {"NOTICE": NOTICE, "counted": counted, "Axis": plots.Axis, "now": time.time}
+TEMPLATES.filters |= {
+    "number": number,
+    "name_and_unit": name_and_unit,
+    "sentence": sentence,
+    "fixed": lambda value: f"{value:.2f}".replace("-", "−"),
+    "moment": lambda seconds: time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(seconds)),
+}

@@ -1,0 +1,102 @@
+"""The arithmetic behind the reports' plots. The templates draw them."""
+
+import math
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from station.imaging.outlines import Outlines
+from station.references.figures import HeldOut
+
+HISTOGRAM_BINS = 24
+CALIBRATION_BINS = 5
+
+
+def round_below(limit: float) -> float:
+    """The largest of 1, 2 or 5 times a power of ten that does not exceed `limit`."""
+    power = 10.0 ** math.floor(math.log10(limit))
+    return max(step * power for step in (1, 2, 5) if step == 1 or step * power <= limit)
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Maps `low` to `start` and `high` to `end`, in the plot's own units."""
+
+    low: float
+    high: float
+    start: float
+    end: float
+
+    @classmethod
+    def over(cls, values: Iterable[float], start: float, end: float) -> "Axis":
+        finite = [value for value in values if math.isfinite(value)] or [0.0]
+        margin = (max(finite) - min(finite)) * 0.04 or abs(finite[0]) * 0.1 or 1.0
+        return cls(min(finite) - margin, max(finite) + margin, start, end)
+
+    def __call__(self, value: float) -> float:
+        return round(self.start + (value - self.low) / (self.high - self.low) * (self.end - self.start), 1)
+
+    @property
+    def ticks(self) -> list[float]:
+        step = round_below((self.high - self.low) / 2.5)
+        return [step * count for count in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
+
+
+@dataclass(frozen=True)
+class Histogram:
+    key: str
+    low: float
+    high: float
+    counts: list[int]  # the outermost half per cent at each end falls into the end bins
+    ranges: dict[str, tuple[float, float, float]]
+
+
+def histogram(key: str, values: np.ndarray, ranges: dict[str, tuple[float, float, float]]) -> Histogram:
+    values = values[np.isfinite(values)]
+    ends = np.percentile(values, [0.5, 99.5]).tolist() if len(values) else []
+    span = Axis.over([*ends, *(each for three in ranges.values() for each in three)], 0, 1)
+    counts, _ = np.histogram(
+        values.astype(float).clip(span.low, span.high), HISTOGRAM_BINS, (span.low, span.high)
+    )
+    return Histogram(key, span.low, span.high, counts.tolist(), ranges)
+
+
+def outline_path(outlines: Outlines, ids: Collection[int], scale: float) -> str:
+    """SVG path data for the objects of `ids` on a picture `scale` times the traced size."""
+    points = np.floor((outlines.points + 0.5) * scale).astype(np.int32)
+    steps = np.diff(points, axis=0, prepend=points[:1])
+    kept = steps.any(axis=1)
+    kept[outlines.starts[:-1]] = False
+    flat, ends = steps[kept].ravel().tolist(), np.append(0, 2 * kept.cumsum())[outlines.starts].tolist()
+    firsts = points[outlines.starts[:-1]].tolist()
+    return "".join(
+        f"M{x} {y}l{' '.join(map(str, flat[start:end])) or '0 0'}z"
+        for number, (x, y), start, end in zip(outlines.ids.tolist(), firsts, ends[:-1], ends[1:], strict=True)
+        if number in ids
+    ).replace(" -", "-")
+
+
+def roc_curve(held_out: Sequence[HeldOut], name: str) -> list[tuple[float, float]]:
+    """(1 − specificity, sensitivity) of one class against the rest, at every threshold. Ties move together."""
+    scores = np.array([each.scores.get(name, 0.0) for each in held_out])
+    positive = np.array([each.truth == name for each in held_out])
+    _, rank = np.unique(-scores, return_inverse=True)
+    rates = [
+        np.append(0, np.bincount(rank, side).cumsum()) / max(side.sum(), 1) for side in (~positive, positive)
+    ]
+    return list(dict.fromkeys(zip(*(rate.round(3).tolist() for rate in rates), strict=True)))
+
+
+def calibration_points(held_out: Sequence[HeldOut], chance: float) -> list[tuple[float, float, int]]:
+    """(highest probability, how often it was right, cases) by bin. Every class weighs the same, as in fitting."""
+    scored = [each for each in held_out if each.forced is not None]
+    _, truth, sizes = np.unique([each.truth for each in scored], return_inverse=True, return_counts=True)
+    stated = np.array([max(each.scores.values()) for each in scored])
+    right = np.array([each.forced == each.truth for each in scored])
+    bins = ((stated - chance) / (1 - chance) * CALIBRATION_BINS).clip(0, CALIBRATION_BINS - 1).astype(int)
+    points = []
+    for inside in (bins == each for each in np.unique(bins)):
+        x, y = np.average([stated[inside], right[inside]], axis=1, weights=1 / sizes[truth[inside]]).tolist()
+        points.append((x, y, int(inside.sum())))
+    return points

@@ -1,0 +1,139 @@
+"""GeoJSON as QuPath reads it: pixel units, with the origin at the picture's top left corner."""
+
+import io
+import math
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+import cv2
+import msgspec
+import numpy as np
+import tifffile
+
+from station import NOTICE
+from station.casework.frames import load_frame
+from station.imaging.frame import Frame
+from station.imaging.outlines import Outlines
+from station.reports.dossier import Dossier, Measured
+
+Ring = list[list[int]]
+
+
+def write_collection(dossier: Dossier, file: IO[bytes]) -> None:
+    """Each field lies on a time point of its own, so that outlines never pile up on one picture."""
+    planes = {field.id: plane for plane, field in enumerate(dossier.fields)}
+    by_field = (_features(dossier, each, planes[each.field.id]) for each in dossier.each_measured())
+    _write(dossier, (feature for features in by_field for feature in features), file)
+
+
+def write_archive(dossier: Dossier, file: IO[bytes]) -> None:
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for each in dossier.each_measured():
+            stem = f"field-{each.field.number}"
+            picture = _tiff(load_frame(dossier.store.pictures, each.field))
+            archive.writestr(f"{stem}.tif", picture, zipfile.ZIP_STORED)
+            with archive.open(f"{stem}.geojson", "w") as member:
+                _write(dossier, _features(dossier, each, 0), member)
+
+
+def remarks(dossier: Dossier, zipped: bool) -> list[str]:
+    found = []
+    if len(dossier.fields) > 1 and not zipped:
+        found.append(
+            "Each field is on its own time point. For one picture give --field; "
+            "for every picture with its outlines, end --out in .zip."
+        )
+    if dossier.outdated:
+        found.append("Measurements are left out: another version made them, and this one cannot name them.")
+    return found
+
+
+def _write(dossier: Dossier, features: Iterable[dict[str, Any]], file: IO[bytes]) -> None:
+    case = dossier.view.case
+    head = {"type": "FeatureCollection", "case": case.name, "simulated": case.simulated, "notice": NOTICE}
+    file.write(msgspec.json.encode(head)[:-1] + b',"features":[')
+    for index, feature in enumerate(features):
+        file.write((b",\n" if index else b"\n") + msgspec.json.encode(feature))
+    file.write(b"\n]}\n")
+
+
+def _features(dossier: Dossier, measured: Measured, plane: int) -> Iterator[dict[str, Any]]:
+    drawing, field = dossier.drawing(measured), measured.field
+    outlines, nuclei = _pieces(drawing.outlines), _pieces(drawing.nuclei) if drawing.nuclei else {}
+    for number, status, label, row in zip(
+        measured.measurements.ids.tolist(),
+        measured.statuses,
+        measured.labels,
+        measured.values.astype(float).round(6),
+        strict=True,
+    ):
+        values = zip(measured.keys, row.tolist(), strict=True)
+        properties: dict[str, Any] = {
+            "objectType": "cell" if drawing.nuclei else "detection",
+            "measurements": {key: value for key, value in values if math.isfinite(value)},
+            "metadata": {"field": str(field.number), "object": str(number), "status": status},
+        }
+        # QuPath leaves a class whose name ends in an asterisk out of its own counts.
+        if name := label if status == "counted" else f"{status}*":
+            properties["classification"] = {"name": name}
+        feature = {
+            "type": "Feature",
+            "geometry": _geometry(outlines[number], plane),
+            "properties": properties,
+        }
+        if number in nuclei:
+            feature["nucleusGeometry"] = _geometry(nuclei[number], plane)
+        yield feature
+
+
+def _pieces(outlines: Outlines) -> dict[int, list[np.ndarray]]:
+    pieces = defaultdict(list)
+    for number, polygon in outlines.polygons():
+        pieces[number].append(polygon)
+    return pieces
+
+
+def _geometry(pieces: list[np.ndarray], plane: int) -> dict[str, Any]:
+    polygons = [[ring] for piece in pieces for ring in pixel_edges(piece)]
+    single = len(polygons) == 1
+    geometry = {
+        "type": "Polygon" if single else "MultiPolygon",
+        "coordinates": polygons[0] if single else polygons,
+    }
+    return geometry | ({"plane": {"c": -1, "z": 0, "t": plane}} if plane else {})
+
+
+def pixel_edges(polygon: np.ndarray) -> Iterator[Ring]:
+    """Closed rings round the pixels of an outline, enclosing exactly their area.
+
+    An outline through pixel centres touches itself at a thin neck, which QuPath's geometry library rejects.
+    So pixels that meet only at a corner get separate rings.
+    """
+    left, top, width, height = cv2.boundingRect(polygon)
+    mask = np.zeros((height, width), np.uint8)
+    cv2.fillPoly(mask, [polygon], (1,), offset=(-left, -top))
+    count, parts = cv2.connectedComponents(mask, connectivity=4)
+    for part in range(1, count):
+        doubled = (parts == part).view(np.uint8).repeat(2, 0).repeat(2, 1)
+        contour = cv2.findContours(doubled, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0][0]
+        corners = ((contour[::-1, 0] + 1) // 2 + (left, top)).tolist()
+        ring = [corner for index, corner in enumerate(corners) if corner != corners[index - 1]]
+        yield [*ring, ring[0]]
+
+
+def _tiff(frame: Frame) -> bytes:
+    """The pixels that were measured, with their scale and none of the original file's tags."""
+    stream, per_cm = io.BytesIO(), 1e4 / frame.mpp if frame.mpp else None
+    tifffile.imwrite(
+        stream,
+        frame.rgb,
+        photometric="rgb",
+        compression="zlib",
+        compressionargs={"level": 1},
+        resolution=(per_cm, per_cm) if per_cm else None,
+        resolutionunit="CENTIMETER" if per_cm else None,
+        metadata=None,
+    )
+    return stream.getvalue()

@@ -1,0 +1,25 @@
+"""A library's validation as one self-contained page."""
+
+from collections import Counter
+
+from station.references.figures import Validation
+from station.reports import plots
+from station.reports.pages import TEMPLATES
+from station.workflow import Workflow
+
+REASONS_SHOWN = 8
+
+
+def validation_page(validation: Validation, workflow: Workflow, scheme: str, simulated: bool = False) -> str:
+    """It names no case and no patient."""
+    held_out, calibrated = validation.held_out, validation.calibration_error is not None
+    reasons = Counter(each.reason for each in held_out if each.label is None and each.reason)
+    return TEMPLATES.get_template("validation.html").render(
+        found=validation,
+        workflow=workflow,
+        scheme=scheme,
+        simulated=simulated,
+        curves={name: plots.roc_curve(held_out, name) for name in validation.classes},
+        calibration=plots.calibration_points(held_out, validation.chance) if calibrated else [],
+        reasons=reasons.most_common(REASONS_SHOWN),
+    )
