@@ -1,0 +1,54 @@
+// The camera's view. Each frame is asked for once the last is drawn, and asking is what holds the lease.
+
+import { bitmapOf, parcel } from "./api.js";
+import { Shapes } from "./shapes.js";
+
+const RETRY_MS = 1000;
+const counted = () => "counted";
+
+export class Live {
+  frame = null; // null while none comes: an old picture must not pass for the view
+  #wanted = false;
+  #running = false;
+
+  constructor(onChange) {
+    this.onChange = onChange;
+  }
+
+  set wanted(wanted) {
+    this.#wanted = wanted;
+    if (wanted && !this.#running) this.#run();
+  }
+
+  async #run() {
+    this.#running = true;
+    for (let after = 0, misses = 0; this.#wanted; ) {
+      try {
+        const next = await parcel("live", { after });
+        misses = next ? 0 : misses + 1;
+        if (next) this.#replace(await frameOf(next));
+        else if (misses > 2) this.#replace(null);
+        after = next?.taken ?? after;
+      } catch {
+        this.#replace(null);
+        await new Promise((resume) => setTimeout(resume, RETRY_MS));
+      }
+      await new Promise(requestAnimationFrame);
+    }
+    this.#running = false;
+    this.#replace(null);
+  }
+
+  #replace(frame) {
+    const before = this.frame;
+    this.frame = frame;
+    this.onChange();
+    before?.bitmap.close();
+  }
+}
+
+async function frameOf({ tail, outlines, ...facts }) {
+  const bitmap = await bitmapOf(tail);
+  const draw = (context, view) => view.paint(context, bitmap, 0, 0, facts.width, facts.height);
+  return { ...facts, bitmap, draw, shapes: outlines && new Shapes(outlines), statusOf: counted };
+}
