@@ -62,6 +62,25 @@ NEAR_MISSES = (
     "Which station?",
 )
 
+# As those, but never used in tuning.
+FRESH_NEAR_MISSES = (
+    "Station, turn on the light.",
+    "Station, focus.",
+    "Station, call the surgeon.",
+    "Station, measure this.",
+    "Station, good morning.",
+    "Station, erase everything.",
+    "Station capture works well.",
+    "Station help is on the way.",
+    "Station four needs paper.",
+    "Each station can grade.",
+    "Is the station asleep?",
+    "Move to my station next.",
+    "Mutation present.",
+    "Information helps.",
+    "Stay and capture it.",
+)
+
 _OPENINGS = ("", "", "", "Well, ", "By the way, ", "I think ", "She said that ", "On Monday, ", "Yes, ")
 _SUBJECTS = (
     "the station",

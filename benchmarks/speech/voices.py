@@ -54,3 +54,15 @@ def in_room(speech, snr_db=None, seed=0, margin_s=0.6):
         hertz = np.fft.rfftfreq(len(noise), 1 / RATE_HZ)
         noise = np.fft.irfft(np.fft.rfft(noise) / np.sqrt(np.maximum(hertz, 50)), len(noise))
     return (samples + noise / noise.std() * speech.std() * 10 ** (-snr_db / 20)).astype(np.float32)
+
+
+def hear(listener, samples):
+    """All that a fresh listener makes of the samples, fed as the microphone would."""
+    listener.reset()
+    samples = np.pad(samples, (0, RATE_HZ // 2)).astype(np.float32)
+    heard = [
+        each
+        for start in range(0, len(samples), 640)
+        for each in listener.feed(samples[start : start + 640], (start + 640) / RATE_HZ)
+    ]
+    return [each for each in heard + listener.wait(np.inf) if each.final]

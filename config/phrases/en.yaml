@@ -123,13 +123,20 @@ objectives:
 # A class can always be said as it is written. These are further ways to say one.
 classes:
   CLL: [chronic lymphocytic leukemia]
-  FL: [follicular lymphoma]
-  MCL: [mantle cell lymphoma]
+  FL: [follicular, follicular lymphoma]
+  MCL: [mantle cell, mantle cell lymphoma]
   PUNLMP: [pun lump, low malignant potential]
   G1: [grade one]
   G2: [grade two]
   G3: [grade three]
+  grade 1: [g one]
+  grade 2: [g two]
+  grade 3: [g three]
   ig: [immature granulocyte]
+
+# Listened for until the configuration or the library names some classes.
+usual_classes: [low grade, high grade, PUNLMP, grade 1, grade 2, grade 3, low risk, high risk, normal, benign,
+  reactive, tumoral, CLL, FL, MCL, neutrophil, lymphocyte, monocyte, eosinophil, basophil]
 
 # What a sign in a class's name is called.
 signs:
@@ -151,39 +158,39 @@ pronunciations:
   quebec: [K EH B EH K]
   papa: [P AH P AA]
 
+# What each workflow counts: one, then several.
+nouns:
+  tissue: [nucleus, nuclei]
+  smear: [cell, cells]
+
+# Other commands are answered in their service's words. To choose the words, add a reply
+# with the command's name, as in `objective: "Times {value}."`.
 replies:
-  field: "Field {number}, {count} {noun}."
-  field_failed: "Field {number} failed."
+  measured: "Field {number}, {count} {noun}."
+  left_out: "Field {number} is left out: {reason}."
+  failed: "Field {number} failed: {reason}."
   count: "{count} {noun} in {fields} fields."
   count_in_one_field: "{count} {noun}."
   suggests: "Suggests {label}."
   no_decision: "No decision."
   no_decision_because: "No decision: {reason}."
+  warning: "Note: {reason}."
+  enough: "That is enough."
+  no_fields: "No fields yet."
   pending: "Still measuring."
   no_case: "No case is open."
-  no_fields: "No fields yet."
+  other_case: "The case has just changed. Say it again."
   case: "Case {case}."
-  similar: "{count} similar: {labels}."
-  none_similar: "Nothing similar."
-  diagnosis: "Diagnosis {label}."
+  neighbours: "Most similar: {labels}."
+  no_neighbours: "Nothing similar."
   no_diagnosis: "Say the diagnosis first."
-  ask_sign: "Sign case {case} as {label}?"
+  ask_to_sign: "Sign case {case} as {label}?"
   signed: "Signed as {label}."
   not_signed: "Not signed."
+  already_signed: "Already signed as {label}."
   nothing_said: "Nothing to repeat."
-  undo: "Undone."
-  exclude: "Excluded."
-  include: "Brought back."
-  cell: "Cell {value}."
-  chosen_field: "Field {value}."
-  reclassify: "Now {value}."
-  objective: "Objective {value}."
-  automatic_on: "Automatic is on."
-  automatic_off: "Automatic is off."
-  blank: "Blank glass taken."
-  retry: "Trying again."
-  sleep: "Sleeping."
-  wake_up: "Listening."
-  help: >-
+  asleep: "Sleeping."
+  awake: "Listening."
+  commands: >-
     Say my name, then: new case, capture, undo, grade, how many, find similar, next, previous, cell,
     exclude, objective, automatic on or off, diagnosis, sign, repeat, or sleep.

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from station.speech.endpoint import FRAME, RATE_HZ, levels_db
+from station.speech.endpoint import FRAME, levels_db
+from station.speech.wire import RATE_HZ
 
 # The model's front end, as its feat.params states it.
 _WINDOW, _STEP, _FFT, _BANDS, _CEPSTRA = 410, 160, 512, 25, 13

@@ -3,14 +3,17 @@
 import msgspec
 import numpy as np
 
-RATE_HZ = 16000
+from station.speech.wire import RATE_HZ, TONE_HZ
+
 FRAME = 320  # samples: 20 ms
 FRAME_S = FRAME / RATE_HZ
-PAUSE_FRAMES = 15  # this much quiet ends an utterance, and is kept on either side of it
+PAUSE_FRAMES = 15  # this much quiet ends an utterance, and is kept before it
+TAIL_FRAMES = 10  # this much is kept after it
 LONGEST_FRAMES = 600  # an utterance is cut here
 SHORTEST_FRAMES = 4
 FLOOR_FRAMES = 200  # the noise floor is taken from this much of the past
 SILENT_DB = -90.0  # a muted input, which says nothing about the room
+_TONE_BINS = [hertz // 50 + offset for hertz in TONE_HZ.values() for offset in (-1, 0, 1)]
 _SPEECH_BAND = slice(4, 80)  # 200 to 4000 Hz, in bins of 50 Hz
 _WINDOW = np.hanning(FRAME).astype(np.float32)
 
@@ -23,8 +26,15 @@ class Utterance(msgspec.Struct):
 
 def levels_db(frames: np.ndarray) -> np.ndarray:
     """The power of each row in the band of speech, where 0 is full scale."""
-    spectrum = np.abs(np.fft.rfft(frames * _WINDOW)[:, _SPEECH_BAND])
-    return 10 * np.log10((spectrum**2).sum(axis=1) * (16 / 3 / FRAME**2) + 1e-12)
+    return _level_db(_spectra(frames))
+
+
+def _spectra(frames: np.ndarray) -> np.ndarray:
+    return np.abs(np.fft.rfft(frames * _WINDOW)) ** 2 * (16 / 3 / FRAME**2)
+
+
+def _level_db(spectra: np.ndarray) -> np.ndarray:
+    return 10 * np.log10(spectra[..., _SPEECH_BAND].sum(axis=-1) + 1e-12)
 
 
 class Endpointer:
@@ -37,30 +47,42 @@ class Endpointer:
         self._seen = 0
         self._settled = 0  # frames before this one are only a margin: the tail of the last utterance
         self.speech_since_s: float | None = None  # when the utterance now under way began
+        self.likely: Utterance | None = None  # what it will be, if the pause that has begun goes on
 
     def feed(self, samples: np.ndarray) -> list[Utterance]:
         samples = np.concatenate([self._partial, samples])
         whole = len(samples) // FRAME * FRAME
         frames, self._partial = samples[:whole].reshape(-1, FRAME), samples[whole:]
         utterances = []
-        for frame, level in zip(frames, levels_db(frames), strict=True):
+        for frame, spectrum in zip(frames, _spectra(frames), strict=True):
+            level = _level_db(spectrum)
+            if self._frames and spectrum[_TONE_BINS].sum() > 0.8 * spectrum[_SPEECH_BAND].sum():
+                frame, level = self._frames[-1], self._levels[-1]  # the station's own tone
             self._frames.append(frame)
             self._levels = np.append(self._levels[-max(FLOOR_FRAMES, len(self._frames)) :], level)
             self._seen += 1
-            loud = self._loud_frames()
-            first = self._seen - len(self._frames)
-            self.speech_since_s = int(first + loud[0]) * FRAME_S if len(loud) else None
-            if not len(loud):
-                del self._frames[: -3 * PAUSE_FRAMES]
-            elif len(self._frames) - loud[-1] > PAUSE_FRAMES or len(self._frames) >= LONGEST_FRAMES:
-                if len(loud) >= SHORTEST_FRAMES:
-                    sound = np.concatenate(self._frames[max(loud[0] - PAUSE_FRAMES, 0) :])
-                    start_s, end_s = ((first + loud[[0, -1]] + (0, 1)) * FRAME_S).tolist()
-                    utterances.append(Utterance(sound, start_s, end_s))
-                del self._frames[: loud[-1] + 1]
-                self._settled = self._seen
-                self.speech_since_s = None
+            if utterance := self._advance():
+                utterances.append(utterance)
         return utterances
+
+    def _advance(self) -> Utterance | None:
+        loud, first = self._loud_frames(), self._seen - len(self._frames)
+        self.speech_since_s = self.likely = None
+        if not len(loud):
+            del self._frames[: -3 * PAUSE_FRAMES]
+            return None
+        start, end = int(loud[0]), int(loud[-1]) + 1
+        quiet, full = len(self._frames) - end, len(self._frames) >= LONGEST_FRAMES
+        utterance = None
+        if len(loud) >= SHORTEST_FRAMES and (quiet >= TAIL_FRAMES or full):
+            sound = np.concatenate(self._frames[max(start - PAUSE_FRAMES, 0) : end + TAIL_FRAMES])
+            utterance = Utterance(sound, (first + start) * FRAME_S, (first + end) * FRAME_S)
+        if quiet < PAUSE_FRAMES and not full:
+            self.speech_since_s, self.likely = (first + start) * FRAME_S, utterance
+            return None
+        del self._frames[:end]
+        self._settled = self._seen
+        return utterance
 
     def _loud_frames(self) -> np.ndarray:
         held = self._levels[-len(self._frames) :].copy()

@@ -6,6 +6,7 @@ from typing import Literal
 
 import msgspec
 
+from station.commands import COMMANDS
 from station.speech.phrases import Phrases
 from station.speech.vocabulary import Words, slots, words_of
 
@@ -29,11 +30,11 @@ class Arc(msgspec.Struct, frozen=True):
 
 class Grammar:
     def __init__(self, phrases: Phrases, classes: Sequence[str]) -> None:
-        self.phrases = phrases
+        self.phrases, self._classes = phrases, classes
         self.slots = slots(phrases, classes)
         self.wake_words = [words_of(phrase) for phrase in phrases.wake_words]
         bare = {words_of(phrase): name for name, synonyms in phrases.commands.items() for phrase in synonyms}
-        stems = {words[:-1]: UNFINISHED for words in bare if words[-1] == "{case}" or words[-1] == "{class}"}
+        stems = {words[:-1]: UNFINISHED for words in bare if words[-1] in ("{case}", "{class}")}
         bare = dict.fromkeys(map(words_of, phrases.not_commands), NO_COMMAND) | stems | bare
         after_waking = {(): UNFINISHED} | bare
         woken = {wake + words: name for wake in self.wake_words for words, name in after_waking.items()}
@@ -60,6 +61,11 @@ class Grammar:
                         return Intent(name, value)
         return None
 
+    @staticmethod
+    def may_go_on(intent: Intent) -> bool:
+        """People say a case id in groups, with pauses between."""
+        return intent.name in COMMANDS and COMMANDS[intent.name].argument == "case"
+
     def wake_length(self, words: Words) -> int:
         """How many of the first words are a wake word."""
         return max(len(wake) * (words[: len(wake)] == wake) for wake in self.wake_words)
@@ -67,6 +73,12 @@ class Grammar:
     def words(self) -> set[str]:
         forms = itertools.chain(*self._templates.values(), *(slot.forms for slot in self.slots.values()))
         return {word for form in forms for word in form} - set(self.slots)
+
+    def unsayable(self, knows: Callable[[str], bool]) -> list[str]:
+        """The commands and classes for which the recogniser `knows` no phrase."""
+        forms = [*self._templates["command"].items(), *self.slots["{class}"].forms.items()]
+        sayable = {name for words, name in forms if all(word in self.slots or knows(word) for word in words)}
+        return [name for name in (*self.phrases.commands, *self._classes) if name not in sayable]
 
     def graph(self, mode: Mode, knows: Callable[[str], bool]) -> list[Arc]:
         """Every sentence whose words the recogniser `knows` is a path from START to END."""

@@ -5,37 +5,39 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
-import yaml
 
 from station.assessment import ATTRIBUTES
 from station.commands import COMMANDS
 from station.errors import StationError
+from station.settings import read_yaml
 from station.shipped import CONFIG
 
-MAX_BYTES = 200_000
 NEVER_SPOKEN = ("delete", "amend")  # they destroy or alter a signed record
 _SPOKEN_ARGUMENTS = ("case", "class", "number", "attributes", "objective")
 _BRACES = re.compile(r"\{[^{}]*\}|[{}]")
 
 Phrase = Annotated[str, msgspec.Meta(pattern=r"\S", max_length=200)]
 Synonyms = Annotated[list[Phrase], msgspec.Meta(min_length=1, max_length=20)]
+FewSynonyms = Annotated[list[Phrase], msgspec.Meta(min_length=1, max_length=3)]  # for words that combine
 
 
 class Phrases(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     synthesiser_voice: str
     vosk_model: Annotated[str, msgspec.Meta(pattern=r"^[\w.-]*$")] = ""
-    wake_words: Synonyms
+    wake_words: FewSynonyms
     commands: dict[str, Synonyms]
     not_commands: list[Phrase] = []
     answers: dict[Literal["yes", "no"], Synonyms]
-    numbers: dict[Annotated[int, msgspec.Meta(ge=0, le=100)], Synonyms]
-    conjunctions: list[Phrase] = msgspec.field(name="and", default=[])
+    numbers: dict[Annotated[int, msgspec.Meta(ge=0, le=100)], FewSynonyms]
+    conjunctions: Annotated[list[Phrase], msgspec.Meta(max_length=3)] = msgspec.field(name="and", default=[])
     spelling: dict[str, Synonyms] = {}
-    attributes: dict[str, Synonyms] = {}
-    objectives: dict[str, Synonyms] = {}
+    attributes: dict[str, FewSynonyms] = {}
+    objectives: dict[int, Synonyms] = {}
     classes: dict[str, Synonyms] = {}
+    usual_classes: list[Phrase] = []
     signs: dict[str, Synonyms] = {}
     pronunciations: dict[str, Synonyms] = {}
+    nouns: dict[str, tuple[Phrase, Phrase]] = {}
     replies: dict[str, str] = {}
 
     def reply(self, name: str, **values: object) -> str:
@@ -53,36 +55,26 @@ def load_phrases(language: str, config_folder: Path | None = None) -> Phrases:
     paths = [folder / name for folder in (config_folder, CONFIG) if folder and (folder / name).exists()]
     if not paths:
         raise StationError(
-            f"There are no phrases for the language {language}; write {name} beside config.yaml"
+            f"there are no phrases for the language {language}; write {name} beside config.yaml"
         )
     english_path = CONFIG / "phrases/en.yaml"
     phrases = _read(paths[0])
     english = phrases if paths[0] == english_path else _read(english_path)
     if problem := _problem(phrases, english.replies):
         raise StationError(f"{paths[0]}: {problem}")
-    return msgspec.structs.replace(phrases, replies=english.replies | phrases.replies)
-
-
-class _Loader(yaml.CBaseLoader):
-    """Every scalar stays text, so that yes, no, on and off are words. A repeated key is a mistake."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
-        mapping = super().construct_mapping(node, deep)
-        seen = set()
-        for key, _ in node.value:
-            if key.value in seen:
-                raise yaml.YAMLError(f"{key.value} is given twice, on line {key.start_mark.line + 1}")
-            seen.add(key.value)
-        return mapping
+    return msgspec.structs.replace(
+        phrases, nouns=english.nouns | phrases.nouns, replies=english.replies | phrases.replies
+    )
 
 
 def _read(path: Path) -> Phrases:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise StationError(f"{path} is larger than {MAX_BYTES // 1000} kB")
-        return msgspec.convert(yaml.load(path.read_bytes(), _Loader), Phrases, strict=False)
-    except (OSError, yaml.YAMLError, msgspec.ValidationError, RecursionError) as error:
-        raise StationError(f"{path}: {' '.join(str(error).split())}") from error
+        return msgspec.convert(read_yaml(path), Phrases, strict=False)
+    except OSError as error:
+        raise StationError(f"{path}: {error.strerror}") from None
+    except msgspec.ValidationError as error:
+        hint = "; put quotes round yes, no, on and off" if "bool" in str(error) else ""
+        raise StationError(f"{path}: {error}{hint}") from None
 
 
 def _problem(phrases: Phrases, english_replies: dict[str, str]) -> str | None:
@@ -109,8 +101,10 @@ def _problem(phrases: Phrases, english_replies: dict[str, str]) -> str | None:
             if meanings.setdefault(" ".join(phrase.lower().split()), name) != name:
                 return f'"{phrase}" is given to two commands'
     for name, reply in phrases.replies.items():
-        if name not in english_replies:
+        if name not in english_replies and name not in COMMANDS:
             return f"{name} is not a reply"
-        if unknown := set(_BRACES.findall(reply)) - set(_BRACES.findall(english_replies[name])):
+        if unknown := set(_BRACES.findall(reply)) - set(
+            _BRACES.findall(english_replies.get(name, "{value}"))
+        ):
             return f"the reply {name} cannot hold {min(unknown)}"
     return None

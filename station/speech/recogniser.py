@@ -7,11 +7,13 @@ import msgspec
 import numpy as np
 
 from station.errors import StationError
+from station.home import Home
 from station.speech.grammar import Grammar, Mode
 from station.speech.phrases import Phrases
 from station.speech.settings import VoiceSettings
 from station.speech.vocabulary import Words
 
+MODELS = "speech-models"  # the folder in the home that `station voice install` fills
 OTHER_WORDS = "other words came with it"
 UNCLEAR = "it was not clear enough"
 
@@ -35,13 +37,16 @@ class Recogniser(Protocol):
         """`samples` is one utterance at 16 kHz, from -1 to 1."""
 
 
-def vosk_folder(settings: VoiceSettings, phrases: Phrases, models: Path) -> Path:
-    """`models` is the folder that `station voice install` fills."""
-    return Path(settings.vosk_model).expanduser() if settings.vosk_model else models / phrases.vosk_model
+def vosk_folder(settings: VoiceSettings, phrases: Phrases, home: Home) -> Path:
+    return (
+        Path(settings.vosk_model).expanduser()
+        if settings.vosk_model
+        else home.data / MODELS / phrases.vosk_model
+    )
 
 
-def open_recogniser(settings: VoiceSettings, phrases: Phrases, models: Path) -> Recogniser:
-    folder = vosk_folder(settings, phrases, models)
+def open_recogniser(settings: VoiceSettings, phrases: Phrases, home: Home) -> Recogniser:
+    folder = vosk_folder(settings, phrases, home)
     has_model = bool(settings.vosk_model or (phrases.vosk_model and folder.is_dir()))
     if settings.engine == "vosk" or (settings.engine == "auto" and has_model):
         if not has_model:

@@ -4,9 +4,12 @@ import itertools
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
+from typing import Any
+
 import msgspec
 
 from station.speech.phrases import Phrases
+from station.text import class_key
 
 Words = tuple[str, ...]
 MAX_FORMS_OF_A_CLASS = 16
@@ -38,7 +41,7 @@ def words_of(phrase: str) -> Words:
 
 def slots(phrases: Phrases, classes: Sequence[str]) -> dict[str, Slot]:
     """By the name that stands for each in a phrase."""
-    digits = _forms({str(digit): phrases.numbers[digit] for digit in range(10)})
+    digits = _forms({digit: phrases.numbers[digit] for digit in range(10)})
     numbers = _numbers(phrases)
     by_digit = {
         sum(spoken, ()): "".join(digits[digit] for digit in spoken)
@@ -52,12 +55,12 @@ def slots(phrases: Phrases, classes: Sequence[str]) -> dict[str, Slot]:
         "{number}": Slot(by_digit | {form: value for form, value in numbers.items() if value != "0"}),
         "{attributes}": Slot(_attribute_forms(phrases)),
         "{objective}": Slot(_forms(phrases.objectives)),
-        "{class}": Slot(_class_forms(classes, phrases, numbers)),
+        "{class}": Slot(_class_forms(classes or phrases.usual_classes, phrases, numbers)),
     }
 
 
-def _forms(synonyms: Mapping[str, Iterable[str]]) -> dict[Words, str]:
-    return {words_of(phrase): value for value, phrases in synonyms.items() for phrase in phrases}
+def _forms(synonyms: Mapping[Any, Iterable[str]]) -> dict[Words, str]:
+    return {words_of(phrase): str(value) for value, phrases in synonyms.items() for phrase in phrases}
 
 
 def _attribute_forms(phrases: Phrases) -> dict[Words, str]:
@@ -92,14 +95,14 @@ def _numbers(phrases: Phrases) -> dict[Words, str]:
 
 def _class_forms(classes: Sequence[str], phrases: Phrases, numbers: dict[Words, str]) -> dict[Words, str]:
     """A form that two classes share means neither. A class's own name outranks another's synonym."""
-    synonyms = {name.casefold(): forms for name, forms in phrases.classes.items()}
+    synonyms = {class_key(name): forms for name, forms in phrases.classes.items()}
     written: dict[Words, set[str]] = {}
     further: dict[Words, set[str]] = {}
     for name in classes:
         pieces = [ways for piece in _PIECES.findall(name) if (ways := _piece_forms(piece, phrases, numbers))]
         for parts in itertools.islice(itertools.product(*pieces), MAX_FORMS_OF_A_CLASS):
             written.setdefault(sum(parts, ()), set()).add(name)
-        for phrase in synonyms.get(name.casefold(), []):
+        for phrase in synonyms.get(class_key(name), []):
             further.setdefault(words_of(phrase), set()).add(name)
     return {form: min(names) for form, names in (further | written).items() if form and len(names) == 1}
 

@@ -1,0 +1,167 @@
+"""`station voice`: recordings, a live test, and the vosk model."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from station.errors import StationError
+from tui.cli.shared import Json, progress_bars, read_settings, say, say_json
+
+if TYPE_CHECKING:
+    from station.speech.listener import Heard, Listener
+
+app = typer.Typer(help="Try the recogniser, and install a model for it.", no_args_is_help=True)
+
+Engine = Annotated[
+    Literal["auto", "vosk", "pocketsphinx"] | None,
+    typer.Option("--engine", help="Outranks the configuration."),
+]
+NoWakeWord = Annotated[
+    bool, typer.Option("--no-wake-word", help="Listen as for an answer: yes, no and digits.")
+]
+METER_WIDTH = 30
+
+
+@app.command()
+def hear(
+    audio: Annotated[list[Path], typer.Argument(help="WAV or FLAC files, at any rate.")],
+    engine: Engine = None,
+    no_wake_word: NoWakeWord = False,
+    as_json: Json = False,
+) -> None:
+    """Run the live recogniser on recordings. Nothing is carried out."""
+    from station.commands import COMMANDS
+    from station.speech.recordings import hear_recording
+
+    listener, errors = _listener(engine, no_wake_word), []
+    for path in audio:
+        try:
+            all_heard = hear_recording(listener, path)
+        except StationError as error:
+            errors.append(error)
+            if as_json:
+                say_json({"path": str(path), "text": "", "commands": [], "error": str(error)})
+            continue
+        if as_json:
+            intents = [heard.intent for heard in all_heard if heard.intent]
+            text = " ".join(heard.text for heard in all_heard if heard.intent)
+            commands = [intent.name for intent in intents if intent.name in COMMANDS]
+            say_json(
+                {
+                    "path": str(path),
+                    "text": text,
+                    "commands": commands,
+                    "utterances": list(map(_record, all_heard)),
+                }
+            )
+        else:
+            say(f"{path}:" if all_heard else f"{path}: no speech")
+            for heard in all_heard:
+                say(f"{max(heard.start, 0):8.1f} s  {_describe(heard)}")
+    if errors:
+        raise StationError(str(errors[0]) + (f" (and {len(errors) - 1} more)" if errors[1:] else ""))
+
+
+@app.command()
+def test(
+    engine: Engine = None,
+    no_wake_word: NoWakeWord = False,
+    seconds: Annotated[float | None, typer.Option(min=0, help="Stop after this long.")] = None,
+) -> None:
+    """Show the microphone's level, what was heard and why it was refused. Nothing is carried out."""
+    from contextlib import closing, suppress
+
+    from station.home import Home
+    from station.speech.checks import follow_device
+    from station.speech.devices import samples_of
+
+    listener, began, loudest = _listener(engine, no_wake_word), None, 0.0
+    clear_line = "\r\x1b[K" if sys.stdout.isatty() else ""
+    with (
+        suppress(KeyboardInterrupt),
+        closing(follow_device("microphone", read_settings().voice, Home.find())) as blocks,
+    ):
+        for block in blocks:
+            if began is None:
+                began, wake_word = block.at, listener.grammar.phrases.wake_words[0]
+                say(
+                    f'Listening with {listener.recogniser.name}. Begin a command with "{wake_word}"; Ctrl+C ends.'
+                )
+            samples = samples_of(block)
+            loudest = max(loudest, peak := float(abs(samples).max()))
+            for heard in listener.feed(samples, block.at):
+                if heard.final:
+                    print(end=clear_line)
+                    say(f"{_meter(loudest)}  {_describe(heard)}")
+                    loudest = 0.0
+            if clear_line:
+                print(clear_line + _meter(peak), end="", flush=True)
+            if seconds is not None and block.at - began >= seconds:
+                break
+    print(end=clear_line)
+
+
+@app.command()
+def install(
+    url: Annotated[str | None, typer.Option(help="A model's zip file, in place of the makers' own.")] = None,
+) -> None:
+    """Fetch the language's vosk model from its makers, once."""
+    from station.home import Home
+    from station.speech.install import MAKERS, install_model
+    from station.speech.phrases import load_phrases
+    from station.speech.recogniser import vosk_folder
+
+    home, settings = Home.find(), read_settings().voice
+    phrases = load_phrases(settings.language, home.config_folder)
+    if not phrases.vosk_model:
+        raise StationError(f"phrases/{settings.language}.yaml names no vosk_model")
+    home.create()
+    folder = vosk_folder(settings, phrases, home)
+    with progress_bars() as show:
+        address = url or f"{MAKERS}/{phrases.vosk_model}.zip"
+        install_model(address, folder, lambda done, total: show("Megabytes", done >> 20, total >> 20))
+    say(f"Installed in {folder}. Restart the station to use it.")
+
+
+def _listener(engine: str | None, no_wake_word: bool) -> "Listener":
+    import msgspec
+
+    from station.home import Home
+    from station.speech.checks import known_classes
+    from station.speech.grammar import Grammar
+    from station.speech.listener import Listener
+    from station.speech.phrases import load_phrases
+    from station.speech.recogniser import open_recogniser
+
+    home, settings = Home.find(), read_settings().voice
+    settings = msgspec.structs.replace(settings, engine=engine or settings.engine)
+    phrases = load_phrases(settings.language, home.config_folder)
+    recogniser, grammar = open_recogniser(settings, phrases, home), Grammar(phrases, known_classes(home))
+    return Listener(recogniser, grammar, lambda _: "answer" if no_wake_word else "command")
+
+
+def _record(heard: "Heard") -> dict[str, object]:
+    times = {"start_s": round(max(heard.start, 0), 2), "end_s": round(heard.end, 2)}
+    meaning = (
+        {"name": heard.intent.name, "value": heard.intent.value}
+        if heard.intent
+        else {"refused": heard.refusal}
+    )
+    return {**times, "text": heard.text, **meaning}
+
+
+def _describe(heard: "Heard") -> str:
+    words = f'"{heard.text}" ' if heard.text else ""
+    if heard.intent is None:
+        return f"{words}refused: {heard.refusal}"
+    return f"{words}means {heard.intent.name} {heard.intent.value}".rstrip()
+
+
+def _meter(peak: float) -> str:
+    import math
+
+    level_db = 20 * math.log10(max(peak, 1e-3))
+    bar = "#" * round(METER_WIDTH * (1 + level_db / 60))
+    return f"{bar:·<{METER_WIDTH}} {level_db:3.0f} dB" + (" too loud" if peak > 0.99 else "")
