@@ -36,7 +36,7 @@ class Discriminant(msgspec.Struct, tag=True):
     coefficients: np.ndarray  # (classes, d)
 
     def log_scores(self, points: np.ndarray) -> np.ndarray:
-        offsets = np.einsum("kd,kd->k", self.coefficients, self.means) / 2
+        offsets = np.einsum("kd,kd->k", self.coefficients, self.means + self.means.mean(0)) / 2
         return self.slope * (points @ self.coefficients.T - offsets)
 
     def contributions(self, point: np.ndarray, one: int, other: int) -> np.ndarray:

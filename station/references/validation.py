@@ -26,6 +26,9 @@ from station.references.folds import patient_folds
 from station.workflow import Model, Reference, Specimen, Workflow
 
 _COLOUR_RIDGES = (0.001, 0.01)  # small: a hue is a slight difference between channels that rise together
+# Each case both trains and tests, which a bootstrap of the results cannot see: on shuffled labels the
+# figure varies about this much more than its interval says.
+_FOLD_DOUBT = 2**0.5
 FEW_PATIENTS = 10  # of a class
 _FEWEST_TO_TELL = 5  # patients of a class: with fewer, a bootstrap cannot tell skill from luck
 
@@ -67,9 +70,9 @@ def _assess_held_out(
     failures = []
     count = int(folds.max()) + 1
     for fold in range(count):
-        rows = np.flatnonzero(folds == fold)
+        rows = np.flatnonzero(folds == fold).tolist()
         try:
-            model = workflow.fit([references[row] for row in np.flatnonzero(folds != fold)])
+            model = workflow.fit([references[row] for row in np.flatnonzero(folds != fold).tolist()])
         except StationError as error:
             failures.append(str(error))
             for row in rows:
@@ -161,20 +164,21 @@ def _figures(
         return {name: dict(zip(columns, row, strict=True)) for name, row in zip(classes, cells, strict=True)}
 
     well_filled = sum(figures.patients >= _FEWEST_TO_TELL for figures in class_figures.values())
+    score = float(overall["balanced_accuracy"][0])
     calibrated = score_kind == "probability" and scored.any()
     return Validation(
         classes=classes,
         cases=len(references),
         patients=int(patients.max()) + 1,
         folds=folds,
-        balanced_accuracy=float(overall["balanced_accuracy"][0]),
+        balanced_accuracy=score,
         accuracy=float(overall["accuracy"][0]),
         auc=float(overall["auc"][0]),
         kappa=float(overall["kappa"][0]),
         colour_alone=float(overall["colour_alone"][0]),
         intervals=intervals,
         chance=1 / count,
-        beats_chance=well_filled >= 2 and intervals["balanced_accuracy"].low > 1 / count,
+        beats_chance=well_filled >= 2 and _above_chance(score, intervals["balanced_accuracy"], 1 / count),
         by_class=class_figures,
         confusion=table(decided),
         forced_confusion=table(forced),
@@ -204,6 +208,10 @@ def _interval(values: np.ndarray, patients: np.ndarray) -> Interval:
     return Interval(min(low, surest), max(high, 1 - surest))
 
 
+def _above_chance(score: float, interval: Interval, chance: float) -> bool:
+    return score - _FOLD_DOUBT * (score - interval.low) > chance
+
+
 def _warnings(validation: Validation, references: Sequence[Reference], failures: list[str]) -> list[str]:
     warnings = []
     if unnamed := sum(reference.patient.startswith(NO_PATIENT) for reference in references):
@@ -224,7 +232,7 @@ def _warnings(validation: Validation, references: Sequence[Reference], failures:
         )
     if not validation.beats_chance:
         warnings.append("The model has not been shown to do better than chance.")
-    if validation.intervals["colour_alone"].low > validation.chance:
+    if _above_chance(validation.colour_alone, validation.intervals["colour_alone"], validation.chance):
         as_good = validation.colour_alone >= validation.intervals["balanced_accuracy"].low
         warnings.append(
             f"Colour alone reaches a balanced accuracy of {validation.colour_alone:.2f}: stain or lighting "

@@ -47,7 +47,7 @@ def tissue_pattern(density: np.ndarray, places: np.ndarray, directions: np.ndarr
         power = _blurred(detail * detail, _WINDOW_SIGMA).take(at) + 1e-4
         signed_power = _blurred(detail * np.abs(detail), _WINDOW_SIGMA).take(at)
         dx, dy = cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1)
-        steepness = cv2.magnitude(dx, dy) + 1e-4
+        steepness = np.sqrt(dx * dx + dy * dy) + 1e-4  # cv2.magnitude's last bit varies from call to call
         # The slope with its angle doubled, as in `directions`, so that opposite slopes add up.
         doubled = (dx * dx - dy * dy) / steepness, 2 * dx * dy / steepness, steepness
         cosine, sine, length = (part.take(at) for part in doubled)

@@ -7,10 +7,10 @@ import numpy as np
 
 from station.assessment import Assessment, FieldResult
 from station.references.discriminant import probabilities
-from station.tissue.explaining import evidence, similar_cases
+from station.tissue.explaining import evidence, named_figures, similar_cases
 from station.tissue.model import TissueModel
 from station.tissue.settings import TissueSettings
-from station.tissue.summary import figures_of, summarise_fields
+from station.tissue.summary import figures_of, summarise
 from station.workflow import Field, Specimen
 
 LEAST_LEAD = 0.1  # of the likeliest class over the next
@@ -38,11 +38,10 @@ def assess(specimen: Specimen, model: TissueModel | None, settings: TissueSettin
         assessment.reason = objection or (_too_few(0, 0, settings) if model else NO_MODEL)
         return assessment
 
-    summary, field_summaries, field_counts = summarise_fields([field.measurements.values for field in fields])
-    figures, mpp = figures_of(fields[0].measurements.values.shape[1]), fields[0].measurements.mpp
+    summary = summarise([field.measurements.values for field in fields])
+    figures, mpp = figures_of(fields[0].measurements.values), fields[0].measurements.mpp
     if specimen.detail:
-        named = zip((figure.feature for figure in figures), summary.tolist(), strict=True)
-        assessment.features = {feature.key(mpp): value for feature, value in named if feature.shown}
+        assessment.features = named_figures(figures, summary.case, mpp)
     if model is None or (mpp is None) != (model.mpp_range is None):
         assessment.reason = objection or (_scale_mismatch(fields, model) if model else NO_MODEL)
         assessment.ranges = {}
@@ -58,14 +57,15 @@ def assess(specimen: Specimen, model: TissueModel | None, settings: TissueSettin
             return assessment
         model = msgspec.structs.replace(model, classifier=model.classifier.refitted(others))
 
-    points = (np.vstack([summary, field_summaries]) - model.centre) / model.spread
+    points = (np.vstack([summary.case, summary.fields]) - model.centre) / model.spread
     scores = probabilities(model.classifier.log_scores(model.readable(points)).astype(float))
     assessment.scores = dict(zip(model.classes, scores[0].tolist(), strict=True))
     objection = objection or _scale_mismatch(fields, model)
+    strangeness = _strangeness(model, points[0], own)
     assessment.reason = (
         objection
-        or _too_few(int(field_counts.sum()), assessment.count, settings)
-        or _strangeness(model, points[0], own)
+        or _too_few(int(summary.counts.sum()), assessment.count, settings)
+        or strangeness
         or _split(model.classes, scores[0])
     )
     if assessment.reason is None:
@@ -73,7 +73,7 @@ def assess(specimen: Specimen, model: TissueModel | None, settings: TissueSettin
     if specimen.detail:
         assessment.evidence = evidence(model, points[0], scores[0], figures, own)
         assessment.neighbours = similar_cases(model, points[0], own)
-        gradable = (field_counts >= settings.minimum_nuclei) & (objection is None)
+        gradable = (summary.counts >= settings.minimum_nuclei) & (not objection and not strangeness)
         _grade_fields([results[id(field)] for field in fields], scores, gradable, model, assessment)
         if settings.method == "paper":
             assessment.warnings.append("The paper's method gives Bayes posteriors, which are not calibrated.")

@@ -6,11 +6,19 @@ import numpy as np
 
 from station.assessment import Evidence, Neighbour
 from station.references.neighbours import nearest
-from station.tissue.features import Figure
+from station.tissue.features import LEADING, Figure
 from station.tissue.model import TissueModel, class_ranges
 
 MOST_EVIDENCE = 6
 SIMILAR_CASES = 8
+
+
+def named_figures(figures: Sequence[Figure], values: np.ndarray, mpp: float | None) -> dict[str, float]:
+    """Those that mean something to a person, the most telling first."""
+    places = {name: place for place, name in enumerate(LEADING)}
+    pairs = zip((figure.feature for figure in figures), values.tolist(), strict=True)
+    ordered = sorted(pairs, key=lambda pair: places.get(pair[0].name, len(places)))
+    return {feature.key(mpp): value for feature, value in ordered if feature.shown}
 
 
 def evidence(

@@ -113,3 +113,18 @@ DEFAULT_FIGURES = (
     *(Figure(COLUMNS[name], "p90") for name in ("area", "optical_density")),
     *(Figure(COLUMNS[name], "cv") for name in ("area", "roundness", "elongation", "optical_density")),
 )
+# What a pathologist reads first, and so the start of `Assessment.features`.
+LEADING = (
+    "area",
+    "area_cv",
+    "area_p90",
+    "roundness",
+    "concavity",
+    "elongation",
+    "optical_density",
+    "grey_variance",
+    "crowding",
+    "neighbour_distance",
+    "polarity_loss",
+    "tumour_like",
+)

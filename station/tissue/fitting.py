@@ -14,7 +14,7 @@ from station.tissue.features import COLUMNS, DEFAULT_FEATURES, DEFAULT_FIGURES, 
 from station.tissue.model import Atlas, Ranges, TissueModel, class_ranges, tamed
 from station.tissue.settings import TissueSettings
 from station.tissue.severity import order_by_severity
-from station.tissue.summary import graded_rows, summarise_fields
+from station.tissue.summary import Summary, graded, summarise
 from station.workflow import Field, Reference
 
 _STRANGE = 1.5  # times the distance within which 95% of the library's fields find another patient's case
@@ -35,9 +35,7 @@ _EMPHASES = {
 class _Case(NamedTuple):
     reference: Reference
     fields: list[Field]  # those fit to learn from
-    figures: np.ndarray
-    field_figures: np.ndarray
-    field_counts: np.ndarray
+    summary: Summary
 
 
 def fit(references: Sequence[Reference], settings: TissueSettings) -> TissueModel:
@@ -85,8 +83,8 @@ def _usable_cases(references: Sequence[Reference], minimum_nuclei: int) -> list[
     for reference in references:
         fields = [f for f in reference.fields if len(f.measurements.ids) and not f.measurements.problem]
         if fields:
-            case = _Case(reference, fields, *summarise_fields([f.measurements.values for f in fields]))
-            if case.field_counts.sum() >= minimum_nuclei:
+            case = _Case(reference, fields, summarise([f.measurements.values for f in fields]))
+            if case.summary.counts.sum() >= minimum_nuclei:
                 cases.append(case)
     return cases
 
@@ -104,9 +102,9 @@ def _mpp_range(cases: list[_Case]) -> tuple[float, float] | None:
 
 def _atlas(cases: list[_Case], classes: list[str]) -> tuple[Atlas, np.ndarray, np.ndarray]:
     """With the centre and spread that standardised it."""
-    field_figures = np.concatenate([case.field_figures for case in cases])
+    field_figures = np.concatenate([case.summary.fields for case in cases])
     field_cases = np.repeat(np.arange(len(cases)), [len(case.fields) for case in cases])
-    counts = np.concatenate([case.field_counts for case in cases])
+    counts = np.concatenate([case.summary.counts for case in cases])
     centre, spread = (value.astype(np.float32) for value in standardising(field_figures))
     names, patients = np.unique([case.reference.patient for case in cases], return_inverse=True)
     atlas = Atlas(
@@ -114,7 +112,7 @@ def _atlas(cases: list[_Case], classes: list[str]) -> tuple[Atlas, np.ndarray, n
         classes=np.array([classes.index(case.reference.label) for case in cases]),
         patients=patients,
         patient_names=names.tolist(),
-        points=(np.array([case.figures for case in cases]) - centre) / spread,
+        points=(np.array([case.summary.case for case in cases]) - centre) / spread,
         field_ids=np.array([field.id for case in cases for field in case.fields]),
         field_cases=field_cases,
         field_weights=counts / np.bincount(field_cases, counts)[field_cases],
@@ -171,7 +169,9 @@ def _strange_distance(atlas: Atlas) -> float:
     fields = atlas.fields().only(np.arange(0, len(atlas.field_ids), 1 + len(atlas.field_ids) // _SAMPLE))
     distances = euclidean(fields.points, atlas.points)
     distances[fields.patients[:, None] == atlas.patients] = np.inf
-    return _STRANGE * float(np.percentile(distances.min(1), 95, method="higher"))
+    # Standardised by a few fields, a new one lies further out than they do, as with Student's t.
+    allowance = np.sqrt((len(atlas.field_ids) + 1) / max(len(atlas.field_ids) - 3, 1))
+    return float(_STRANGE * allowance * np.percentile(distances.min(1), 95, method="higher"))
 
 
 def _nuclear_ranges(cases: list[_Case], atlas: Atlas, classes: list[str]) -> dict[str, Ranges]:
@@ -182,9 +182,10 @@ def _nuclear_ranges(cases: list[_Case], atlas: Atlas, classes: list[str]) -> dic
     for code in range(len(classes)):
         rows = np.flatnonzero(atlas.classes == code)[:_SAMPLE]
         for case in (cases[row] for row in rows):
-            step = 1 + case.field_counts.sum() * len(rows) // (10 * _SAMPLE)
+            step = 1 + case.summary.counts.sum() * len(rows) // (10 * _SAMPLE)
             for field in case.fields:
-                samples.append(graded_rows(field.measurements.values[::step])[:, shown])
+                values = field.measurements.values[::step]
+                samples.append(values[graded(values)][:, shown])
                 codes += [code] * len(samples[-1])
     ranges = class_ranges(np.concatenate(samples), np.array(codes), classes)
     return {

@@ -24,7 +24,7 @@ SPINDLE_ELONGATION, SPINDLE_CROWDING = 2.5, 0.2  # at least, and at most: long, 
 def measure(frame: Frame, objects: Objects, as_published: bool) -> Measurements:
     """Nuclei cut by the border, or by the edge of the region, count as neighbours but get no row."""
     region = Region(*map(int, objects.extras.get("region", (0, 0, *objects.labels.shape[::-1]))))
-    rgb, labels = frame.rgb[region.slices], np.require(objects.labels[region.slices], np.int32, "CW")
+    rgb, labels = frame.rgb[region.slices], np.require(objects.labels[region.slices], np.int32, ["C", "W"])
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     census = take_census(labels, grey)
     mpp, unit = frame.mpp or objects.working_mpp, frame.mpp or 1.0

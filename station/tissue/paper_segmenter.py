@@ -1,14 +1,12 @@
 """The paper's segmenter: autocorrelation texture, nearest mean, opening, closing, rejection of overlaps."""
 
-from collections.abc import Callable
-
 import cv2
 import numpy as np
 
 from station.imaging.frame import Frame
 from station.tissue.features import PAPER_MPP
-from station.tissue.scale_search import find_mpp
-from station.tissue.segmenter import COARSEST_MPP, segment_nuclei
+from station.tissue.scale_search import COARSEST_MPP, find_mpp, scale_problem
+from station.tissue.segmenter import segment_nuclei
 from station.tissue.shape import outline_features, take_census
 from station.workflow import Objects
 
@@ -16,7 +14,7 @@ from station.workflow import Objects
 NUCLEUS_MEAN = (1284.0, 4.003e7)  # S(1,1) and S(2,2)
 BACKGROUND_MEAN = (-381.9, 6.917e7)
 OPENING_UM, CLOSING_UM = 0.75, 0.75
-MOST_ROUNDNESS, MOST_CONCAVITY, LEAST_AREA_UM2 = 2.8, 4.75, 5
+MOST_ROUNDNESS, MOST_CONCAVITY, LEAST_AREA_UM2 = 2.4, 7.0, 6.0
 
 _WINDOW = 5
 _TILE, _MARGIN = 384, 24  # at the paper's scale
@@ -30,7 +28,7 @@ def segment_as_published(frame: Frame) -> Objects:
     if mpp > COARSEST_MPP:
         return segment_nuclei(frame)  # which says so, and outlines nothing
     grey = cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2GRAY)
-    mask = _in_tiles(grey, mpp, lambda tile: opened_and_closed(nearest_mean(spreads(tile))))
+    mask = nuclear_mask(grey, mpp)
     count, labels = cv2.connectedComponents(mask, connectivity=4, ltype=cv2.CV_32S)
     census = take_census(labels, grey)
     roundness, concavity, _ = outline_features(labels, census, mpp).T
@@ -38,7 +36,8 @@ def segment_as_published(frame: Frame) -> Objects:
     kept = census.ids[single & (census.area * mpp**2 >= LEAST_AREA_UM2)]
     renumbered = np.zeros(count, np.int32)
     renumbered[kept] = np.arange(1, len(kept) + 1)
-    return Objects(renumbered[labels], working_mpp=mpp)
+    problem = scale_problem(frame.rgb, mpp) if frame.mpp else None
+    return Objects(np.take(renumbered, np.asarray(labels)), working_mpp=mpp, problem=problem)
 
 
 def spreads(grey: np.ndarray) -> np.ndarray:
@@ -49,8 +48,8 @@ def spreads(grey: np.ndarray) -> np.ndarray:
     for plane, (m, n) in zip(autocorrelation, _SHIFTS, strict=True):
         across = padded.shape[1] - abs(n)
         products = padded[m:, max(n, 0) :][:, :across] * padded[: len(padded) - m, max(-n, 0) :][:, :across]
-        overlap = (_WINDOW - abs(n), _WINDOW - m)
-        plane[:] = cv2.sepFilter2D(products, -1, *map(np.ones, overlap), anchor=(0, 0))[:height, :width]
+        columns, rows = np.ones(_WINDOW - abs(n)), np.ones(_WINDOW - m)  # where window and shift overlap
+        plane[:] = cv2.sepFilter2D(products, -1, columns, rows, anchor=(0, 0))[:height, :width]
     moments = (_POWERS @ autocorrelation.reshape(len(_SHIFTS), -1)).reshape(3, 3, height, width)
     centre_m, centre_n = moments[[1, 0], [0, 1]] / np.maximum(moments[0, 0], 1)
     about_m = moments[2] - 2 * centre_m * moments[1] + centre_m**2 * moments[0]
@@ -83,8 +82,8 @@ def octagon(width_um: float) -> np.ndarray:
     return (steps + steps[:, None] <= round(radius * np.sqrt(2))).view(np.uint8)
 
 
-def _in_tiles(grey: np.ndarray, mpp: float, find: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-    """The mask that `find` makes of `grey` at the paper's scale, brought back to the picture's own."""
+def nuclear_mask(grey: np.ndarray, mpp: float) -> np.ndarray:
+    """1 for nucleus: found tile by tile at the paper's scale, and brought back to the picture's own."""
     zoom = mpp / PAPER_MPP
     side, margin = int(np.ceil(_TILE / zoom)), int(np.ceil(_MARGIN / zoom))
     mask = np.empty_like(grey)
@@ -93,9 +92,8 @@ def _in_tiles(grey: np.ndarray, mpp: float, find: Callable[[np.ndarray], np.ndar
             above, before = min(top, margin), min(left, margin)
             tile = grey[top - above : top + side + margin, left - before : left + side + margin]
             size = [max(round(length * zoom), 1) for length in tile.shape[::-1]]
-            found = find(
-                cv2.resize(tile, size, interpolation=cv2.INTER_LINEAR if zoom > 1 else cv2.INTER_AREA)
-            )
+            scaled = cv2.resize(tile, size, interpolation=cv2.INTER_LINEAR if zoom > 1 else cv2.INTER_AREA)
+            found = opened_and_closed(nearest_mean(spreads(scaled)))
             found = cv2.resize(found, tile.shape[::-1], interpolation=cv2.INTER_LINEAR)
             mask[top : top + side, left : left + side] = found[above : above + side, before : before + side]
     return mask

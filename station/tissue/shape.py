@@ -84,7 +84,7 @@ def outline_features(labels: np.ndarray, census: Census, mpp: float) -> np.ndarr
 def _sum_runs(
     starts: np.ndarray, labels: np.ndarray, grey: np.ndarray, sums: np.ndarray, extent: np.ndarray
 ) -> None:
-    """A run is a stretch of one row with one label. `starts` are flat indices, closed by the picture's size."""
+    """A run is a stretch of one row with one label. `starts` are flat indices, and then the end."""
     for index, label in enumerate(labels):
         if label <= 0:
             continue

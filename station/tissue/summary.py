@@ -1,54 +1,67 @@
 """Summing up the nuclei of a field or a case in one row of figures."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from station.tissue.features import COLUMNS, DEFAULT_FIGURES, PAPER_FIGURES, Figure
+from station.tissue.features import COLUMNS, DEFAULT_FEATURES, DEFAULT_FIGURES, PAPER_FIGURES, Figure
 
 _TUMOUR_LIKE = COLUMNS["tumour_like"]
+_BEYOND_MEANS = DEFAULT_FIGURES[len(DEFAULT_FEATURES) :]
+_BEYOND_COLUMNS = np.array([figure.column for figure in _BEYOND_MEANS])
 _SHARES = {"median": 0.5, "p90": 0.9}
 
 
-def figures_of(width: int) -> Sequence[Figure]:
-    """The figures that `summarise` makes of rows with that many columns."""
-    return PAPER_FIGURES if width == len(PAPER_FIGURES) else DEFAULT_FIGURES
+class Summary(NamedTuple):
+    case: np.ndarray  # (figures,) over the nuclei of all the fields together
+    fields: np.ndarray  # (fields, figures)
+    counts: np.ndarray  # (fields,) of nuclei fit to grade
 
 
-def graded_rows(values: np.ndarray) -> np.ndarray:
-    """The nuclei that a grade rests on: for the default method, those unlike lymphocytes and stroma."""
-    return values[values[:, _TUMOUR_LIKE] > 0] if values.shape[1] > _TUMOUR_LIKE else values
+def figures_of(values: np.ndarray) -> Sequence[Figure]:
+    """The figures that `summarise` makes of such rows."""
+    return PAPER_FIGURES if values.shape[1] == len(PAPER_FIGURES) else DEFAULT_FIGURES
 
 
-def summarise(values: np.ndarray) -> tuple[np.ndarray, int]:
-    """The figures of at least one nucleus's `values`, and how many nuclei were fit to grade."""
-    graded = graded_rows(values)
-    rows = graded if len(graded) else values
-    count, width = rows.shape
-    figures = figures_of(width)
-    result = np.empty(len(figures), np.float32)
-    result[:width] = np.ones(count, np.float32) @ rows / count
-    if width > _TUMOUR_LIKE:
-        result[_TUMOUR_LIKE] = len(graded) / len(values)
-    for place, (column, statistic) in enumerate(figures[width:], width):
+def graded(values: np.ndarray) -> np.ndarray:
+    """Which nuclei a grade rests on: for the default method, those unlike lymphocytes and stroma."""
+    return np.ones(len(values), bool) if figures_of(values) is PAPER_FIGURES else values[:, _TUMOUR_LIKE] > 0
+
+
+def summarise(fields: Sequence[np.ndarray]) -> Summary:
+    """From each field's `Measurements.values`, none empty. Where none is fit to grade, all are used."""
+    chosen = [graded(values) for values in fields]
+    counts = np.array([np.count_nonzero(rows) for rows in chosen])
+    chosen = [rows if count else ~rows for rows, count in zip(chosen, counts, strict=True)]
+    means = np.array(
+        [rows @ values / np.float32(rows.sum()) for rows, values in zip(chosen, fields, strict=True)]
+    )
+    sizes = np.array([len(values) for values in fields])
+    weights = counts if counts.any() else sizes
+    mean = (weights @ means / weights.sum()).astype(np.float32)
+    if figures_of(fields[0]) is PAPER_FIGURES:
+        return Summary(mean, means, counts)
+
+    means[:, _TUMOUR_LIKE], mean[_TUMOUR_LIKE] = counts / sizes, counts.sum() / sizes.sum()
+    columns = [values.take(_BEYOND_COLUMNS, 1)[rows] for rows, values in zip(chosen, fields, strict=True)]
+    each = np.hstack([means, [_beyond_means(part) for part in columns]], dtype=np.float32)
+    if len(fields) == 1:
+        return Summary(each[0], each, counts)
+    pooled = np.concatenate([part for part, weight in zip(columns, weights, strict=True) if weight])
+    return Summary(np.hstack([mean, _beyond_means(pooled)], dtype=np.float32), each, counts)
+
+
+def _beyond_means(columns: np.ndarray) -> list[float]:
+    """By hand, since `np.quantile` and `np.std` take ten times as long, and validation sums up often."""
+    last, result = len(columns) - 1, []
+    for values, (_, statistic) in zip(np.ascontiguousarray(columns.T, float), _BEYOND_MEANS, strict=True):
         if statistic == "cv":
-            offsets = rows[:, column] - result[column]
-            result[place] = (float(offsets @ offsets) / max(count - 1, 1)) ** 0.5 / (
-                abs(result[column]) + 1e-6
-            )
+            mean = values.sum() / len(values)
+            values -= mean
+            result.append((values @ values / max(last, 1)) ** 0.5 / (abs(mean) + 1e-6))
         else:
-            result[place] = _quantile(np.sort(rows[:, column]), _SHARES[statistic])
-    return result, len(graded)
-
-
-def summarise_fields(fields: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The figures of all the fields' nuclei together, those of each field, and each field's graded count."""
-    each, counts = zip(*map(summarise, fields), strict=True)
-    together = each[0] if len(fields) == 1 else summarise(np.concatenate(fields))[0]
-    return together, np.array(each), np.array(counts)
-
-
-def _quantile(ascending: np.ndarray, share: float) -> float:
-    """As `np.quantile`, in a fiftieth of its time: training sums up every field once a fold."""
-    below, beyond = divmod(share * (len(ascending) - 1), 1)
-    return ascending[int(below)] * (1 - beyond) + ascending[int(below) + (beyond > 0)] * beyond
+            values.sort()
+            below, beyond = divmod(_SHARES[statistic] * last, 1)
+            result.append(values[int(below)] * (1 - beyond) + values[min(int(below) + 1, last)] * beyond)
+    return result
