@@ -67,6 +67,22 @@ def cross_validated(workflow, library):
     }
 
 
+def strangers_unidentified(workflow, library, queries):
+    """Each class in turn is taken out of the library: how often its cells get no class at all."""
+    shares = []
+    for name in sorted({query.label for query in queries}):
+        model = workflow.fit([reference for reference in library if reference.label != name])
+        strangers = [Specimen(query.fields, detail=False) for query in queries if query.label == name]
+        shares.append(np.mean([workflow.assess(specimen, model).label is None for specimen in strangers]))
+    return round(np.mean(shares), 3)
+
+
+def sections_refused(workflow):
+    names = "grading/bladder", "grading/colon-ebhi", "nuclei/monuseg"
+    problems = [workflow.segment(Frame(read(name, row))).problem for name in names for row in rows(name)]
+    return {"pictures": len(problems), "refused": sum(problem is not None for problem in problems)}
+
+
 def dice(first, second):
     return 2 * (first & second).sum() / (first.sum() + second.sum())
 
@@ -141,6 +157,8 @@ def figures_of(method):
     return {
         "pbc_kept_out": answers(workflow, model, unseen),
         "pbc_weights": {name: round(weight, 2) for name, weight in model.weights.items()},
+        "pbc_kept_out_ten_fold_confusion": validate(workflow, unseen).confusion,
+        "pbc_strangers_unidentified": strangers_unidentified(workflow, library, unseen),
         "zheng_against_pbc": answers(workflow, model, zheng),
         "lyon": cross_validated(workflow, references(workflow, "blood/lyon", rows("blood/lyon"))),
         "zheng": zheng_outlines(workflow),
@@ -151,4 +169,5 @@ def figures_of(method):
 
 
 def run():
-    return {method: figures_of(method) for method in ("default", "paper")}
+    figures = {method: figures_of(method) for method in ("default", "paper")}
+    return figures | {"sections": sections_refused(build(SmearSettings()))}

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from station.assessment import UNIDENTIFIED, Assessment, FieldResult, Neighbour, ObjectResult, Query
-from station.references.discriminant import probabilities
 from station.references.votes import majority, shares
 from station.smear import columns
 from station.smear.attributes import place
@@ -36,34 +35,33 @@ def _summary(cells: Cells) -> dict[str, float]:
     }
 
 
-def _applicable(weights: dict[str, float], model: Retrieval, sizes_match: bool) -> dict[str, float]:
+def _applicable(weights: dict[str, float], model: Retrieval, cells: Cells) -> dict[str, float]:
     """Those of the weights that can be used here, summing to 1."""
     kept = {
         name: weight
         for name, weight in weights.items()
-        if name in model.gallery.spreads and (sizes_match or name != "area")
+        if name in model.gallery.spreads and (name != "area" or model.shares_unit_with(cells))
     }
     return {name: weight / sum(kept.values()) for name, weight in kept.items()}
 
 
 def _vote(cells: Cells, model: Retrieval, weights: dict[str, float], own: int) -> list[_Verdict]:
     gallery = model.gallery
-    answers = gallery.search(
-        place(cells.values, gallery.space), weights, np.full(len(cells.ids), own), gallery.voters
-    )
+    points = place(cells.values, gallery.space)
+    answers = gallery.search(points, weights, np.full(len(points), own), gallery.voters)
     verdicts = []
     for (found, distances), correction, whole in zip(answers, cells.corrections, cells.whole, strict=True):
         votes = [model.classes[label] for label in gallery.labels[found]]
         scores = shares(votes, model.classes)
         if correction:
             verdicts.append(_Verdict(correction, dict.fromkeys(model.classes, 0.0) | {correction: 1.0}))
-        elif len(votes) < gallery.voters:
+        elif len(votes) <= gallery.per_patient:
             verdicts.append(_Verdict(UNIDENTIFIED, scores, "without enough other patients to compare with"))
         elif not whole:
             verdicts.append(_Verdict(UNIDENTIFIED, scores, "cut off by the edge of the picture"))
-        elif distances[0] > model.reach:
+        elif gallery.remoteness(distances) > model.reach:
             verdicts.append(_Verdict(UNIDENTIFIED, scores, _UNLIKE))
-        elif (winner := majority(votes)) is None:
+        elif (winner := majority(votes)) is None or votes.count(winner) <= gallery.per_patient:
             verdicts.append(_Verdict(UNIDENTIFIED, scores, "between classes, on a split vote"))
         else:
             verdicts.append(_Verdict(winner, scores))
@@ -80,12 +78,9 @@ def _decide_by_votes(result: Assessment, verdicts: list[_Verdict]) -> None:
     if winner is None:
         result.reason = "no class has more than half of the cells"
     elif winner == UNIDENTIFIED:
-        doubts = Counter(
-            verdict.doubt or UNIDENTIFIED for verdict in verdicts if verdict.label == UNIDENTIFIED
-        )
-        result.reason = (
-            f"{'the cell is' if len(verdicts) == 1 else 'most cells are'} {doubts.most_common(1)[0][0]}"
-        )
+        doubts = Counter(one.doubt or UNIDENTIFIED for one in verdicts if one.label == UNIDENTIFIED)
+        subject = "the cell is" if len(verdicts) == 1 else "most cells are"
+        result.reason = f"{subject} {doubts.most_common(1)[0][0]}"
     else:
         result.label = winner
 
@@ -93,9 +88,9 @@ def _decide_by_votes(result: Assessment, verdicts: list[_Verdict]) -> None:
 def _decide_by_pooling(
     result: Assessment, cells: Cells, verdicts: list[_Verdict], model: Retrieval, pooling: Pooling, own: int
 ) -> None:
-    chances = probabilities(pooling.log_scores(cells.values, own))
+    chances = pooling.probabilities(cells.values, own, model.shares_unit_with(cells))
     result.scores, result.score_kind = dict(zip(model.classes, chances.tolist(), strict=True)), "probability"
-    if model.size_unit and not model.size_unit.suits(cells):
+    if model.size_unit and not model.shares_unit_with(cells):
         result.reason = "the case's scale does not match the library's, so their sizes cannot be compared"
     elif len(verdicts) < pooling.least_cells:
         result.reason = f"too few leukocytes: {len(verdicts)} of at least {pooling.least_cells}"
@@ -109,8 +104,8 @@ def _decide_by_pooling(
 
 def _queried_row(cells: Cells, query: Query) -> int:
     """The cell that the person chose; or else the largest nucleus of the chosen or the latest field."""
-    in_field = cells.fields == (query.field if query.field in cells.fields else cells.fields[-1])
-    chosen = in_field & (cells.ids == query.object) & (query.field in (None, *cells.fields[in_field][:1]))
+    in_field = cells.fields == (cells.fields[-1] if query.field is None else query.field)
+    chosen = in_field & (cells.ids == query.object)
     return int(np.lexsort((cells.values[:, columns.NUCLEUS_AREA.start], cells.whole, chosen, in_field))[-1])
 
 
@@ -119,16 +114,14 @@ def _retrieve(
 ) -> None:
     cell, gallery = cells.only(np.array([_queried_row(cells, query)])), model.gallery
     if query.attributes:
-        sizes_match = model.size_unit is not None and model.size_unit.suits(cell)
-        weights = _applicable(dict.fromkeys(query.attributes, 1), model, sizes_match)
-        for name in dict.fromkeys(query.attributes).keys() - weights:
+        weights = _applicable(dict.fromkeys(query.attributes, 1), model, cell)
+        for name in sorted({*query.attributes} - {*weights}):
             cause = "the scales do not match" if name == "area" else "this method has no such attribute"
             result.warnings.append(f"The search leaves out {name}: {cause}.")
     result.queried = Query(int(cell.fields[0]), int(cell.ids[0]), tuple(weights))
     if weights:
-        found, distances = next(
-            gallery.search(place(cell.values, gallery.space), weights, np.array([own]), _RETRIEVED)
-        )
+        point = place(cell.values, gallery.space)
+        found, distances = next(gallery.search(point, weights, np.array([own]), _RETRIEVED))
         for rank, (index, distance) in enumerate(zip(found, distances.tolist(), strict=True)):
             reference, field, number = gallery.origins[index].tolist()
             votes = rank < gallery.voters and not query.attributes and model.pooling is None
@@ -166,8 +159,7 @@ def assess(specimen: Specimen, model: Retrieval | None, enough: int) -> Assessme
         return result
 
     own = model.patient_codes.get(specimen.patient or "", -1)
-    sizes_match = model.size_unit is not None and model.size_unit.suits(cells)
-    if not (weights := _applicable(model.weights, model, sizes_match)):
+    if not (weights := _applicable(model.weights, model, cells)):
         result.reason = "the case's scale does not match the library's, whose classes differ only in size"
         return result
     if len(weights) < len(model.weights):
@@ -175,12 +167,11 @@ def assess(specimen: Specimen, model: Retrieval | None, enough: int) -> Assessme
     verdicts = _vote(cells, model, weights, own)
     sound = cells.whole | np.array([label is not None for label in cells.corrections])
     counted = np.flatnonzero(sound | ~sound.any())
+    voting = [verdicts[row] for row in counted]
     if model.pooling:
-        _decide_by_pooling(
-            result, cells.only(counted), [verdicts[row] for row in counted], model, model.pooling, own
-        )
+        _decide_by_pooling(result, cells.only(counted), voting, model, model.pooling, own)
     else:
-        _decide_by_votes(result, [verdicts[row] for row in counted])
+        _decide_by_votes(result, voting)
     if specimen.detail:
         _list_cells(result, cells, verdicts)
         _retrieve(result, cells, specimen.query, model, weights, own)

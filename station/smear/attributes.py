@@ -7,6 +7,7 @@ from station.references.neighbours import euclidean, squared_lengths
 from station.smear import columns, fourier, texture
 
 _SHRINKAGE = 0.2  # of a cell's own texture variances towards the library's
+_LEARNED_WEIGHTS = np.repeat(np.array([1, 0.4], np.float32), columns.LEARNED_SIZE // 2)  # kind, detail
 _CIRCLE = np.eye(2, dtype=np.float32).ravel()
 
 
@@ -15,7 +16,6 @@ class Space(msgspec.Struct):
 
     centre: np.ndarray  # a typical row
     texture_axes: np.ndarray  # (15, 15): along these the library's mean covariance is the identity
-    learned_axes: np.ndarray  # (learned values, k)
 
 
 class Points(msgspec.Struct):
@@ -60,18 +60,17 @@ def place(values: np.ndarray, space: Space) -> Points:
         "area": _sizes(values) - _sizes(space.centre),
         "colour": centred(columns.NUCLEUS_COLOUR),
     }
-    if len(space.learned_axes):
-        coordinates["learned"] = centred(columns.LEARNED) @ space.learned_axes
+    if values.shape[1] > columns.LEARNED.start:
+        coordinates["learned"] = centred(columns.LEARNED) * _LEARNED_WEIGHTS
+    squared = {name: squared_lengths(points) for name, points in coordinates.items()}
+    return Points(coordinates, squared, _texture_variances(values, space.texture_axes))
+
+
+def _texture_variances(values: np.ndarray, axes: np.ndarray) -> np.ndarray:
     row, column = columns.UPPER_TRIANGLE
-    along_axes = (
-        space.texture_axes[row] * space.texture_axes[column] * np.float32(2 - (row == column))[:, None]
-    )
-    variances = (1 - _SHRINKAGE) * np.maximum(
-        values[:, columns.TEXTURE_COVARIANCE] @ along_axes, 0
-    ) + _SHRINKAGE
-    return Points(
-        coordinates, {name: squared_lengths(points) for name, points in coordinates.items()}, variances
-    )
+    products = axes[row] * axes[column]
+    products[row != column] *= 2  # the lower triangle is not stored
+    return (1 - _SHRINKAGE) * np.maximum(values[:, columns.TEXTURE_COVARIANCE] @ products, 0) + _SHRINKAGE
 
 
 def _mahalanobis(queries: Points, library: Points) -> np.ndarray:

@@ -39,6 +39,7 @@ WORKING_MPP, CUT, PLACEMENT, SHAPE, TEXTURE, TEXTURE_COVARIANCE, LEARNED = (
 MEASURED = slice(0, len(SHOWN))
 AREAS = slice(0, 2)
 NUCLEUS_AREA = slice(0, 1)
+CYTOPLASM_RATIO = slice(2, 3)
 NUCLEUS_COLOUR = slice(len(SHOWN) - 6, len(SHOWN) - 3)
 UPPER_TRIANGLE = np.triu_indices(texture.SIZE)  # the part of a covariance that is stored
 

@@ -14,12 +14,13 @@ STRIDE = 4  # working pixels to one value of the map of centres
 _TILE, _MARGIN = 512, 48  # in working pixels; tiles keep the network's memory level
 _SURVEY_SIDE = 128
 _LEAST_HEAT = 0.3
+_LOST_ERROR, _LEAST_FIELD_UM = 0.27, 7  # readings of the ruler that blood does not give
 
 
 class Survey(NamedTuple):
     mpp: float
     error: float  # the expected error of log(mpp)
-    tissue: float  # a logit: above 0 where the picture looks more like a section than like blood
+    tissue: float  # the logit of being a section rather than blood; typically -12 for blood, 4 for H&E
 
 
 def _look(rgb: np.ndarray, glass: np.ndarray) -> list[np.ndarray]:
@@ -56,14 +57,15 @@ def _pooled(readings: list[Survey]) -> Survey:
 
 def survey(rgb: np.ndarray, glass: np.ndarray) -> Survey:
     """Reads the scale roughly at every octave, then closely at the scale that the network knows best."""
-    zoom, readings = 48 / min(rgb.shape[:2]), []
-    while zoom < 1.5 or not readings:
-        readings += _survey_at(rgb, glass, zoom, [(0.5, 0.5)])
-        zoom *= 2
-    rough = _pooled(readings)
-    zoom = float(np.clip(rough.mpp / WORKING_MPP, 24 / min(rgb.shape[:2]), 4))
-    close = _pooled(_survey_at(rgb, glass, zoom, list(product((0.15, 0.85), repeat=2))))
-    return close._replace(tissue=(close.tissue + rough.tissue) / 2)
+    shortest = min(rgb.shape[:2])
+    zooms = 48 / shortest * 2.0 ** np.arange(max(int(np.log2(shortest / 32)), 0) + 1)
+    octaves = [_survey_at(rgb, glass, zoom, [(0.5, 0.5)])[0] for zoom in zooms]
+    zoom = float(np.clip(_pooled(octaves).mpp / WORKING_MPP, 24 / shortest, 4))
+    close = _pooled(_survey_at(rgb, glass, zoom, list(product((0.15, 0.85), (0.15, 0.85)))))
+    # A section seen from afar can pass for one large cell, and then the close look means nothing.
+    tissue = _pooled(octaves[1:] or octaves).tissue
+    lost = close.error > _LOST_ERROR or close.mpp * shortest < _LEAST_FIELD_UM
+    return close._replace(tissue=tissue if lost else (tissue + close.tissue) / 2)
 
 
 def centres(rgb: np.ndarray, glass: np.ndarray, mpp: float) -> np.ndarray:

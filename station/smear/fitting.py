@@ -8,8 +8,7 @@ from station.errors import StationError
 from station.smear import attributes, columns
 from station.smear.cells import Cells, SizeUnit, gather, is_usable, size_unit
 from station.smear.gallery import Gallery
-from station.smear.metric import learned_axes
-from station.smear.model import Retrieval
+from station.smear.model import Ranges, Retrieval
 from station.smear.pooling import fit_pooling
 from station.smear.settings import SmearSettings
 from station.smear.weights import best_weights, mean_recall
@@ -17,7 +16,7 @@ from station.workflow import Reference
 
 _TRIAL_QUERIES, _TRIAL_CELLS = 300, 700  # weights are tried on a sample, so fitting stays linear
 _WORTH_MIXING = 0.03  # the gain in mean recall for which other attributes join the learned one
-_REACH = 1.25  # times the distance within which 98% of references have another patient's cell
+_REACH = 1.25  # times the remoteness that 98% of references have from the other patients
 
 
 def _labels_cells(references: Sequence[Reference], sizes: np.ndarray, settings: SmearSettings) -> bool:
@@ -29,17 +28,13 @@ def _labels_cells(references: Sequence[Reference], sizes: np.ndarray, settings: 
     return bool(np.median(sizes) < 2 or len(pairs) > 1.3 * len(patients))
 
 
-def _electorate(labels: np.ndarray, patients: np.ndarray) -> tuple[int, int]:
-    """How many vote, and how many of them one patient may supply: always less than a majority.
-
-    Seven vote, unless the library is so small that a typical class could never have four votes.
-    """
+def _voters(labels: np.ndarray, patients: np.ndarray) -> int:
+    """Seven vote, unless the library is so small that a typical class could not fill six places."""
     pairs, counts = np.unique(patients * (labels.max() + 1) + labels, return_counts=True)
     for voters in (7, 5):
-        possible = np.bincount(pairs % (labels.max() + 1), np.minimum(counts, voters // 2))
-        if np.median(possible[possible > 0]) > voters:
-            return voters, voters // 2
-    return 3, 1
+        if np.median(np.bincount(pairs % (labels.max() + 1), np.minimum(counts, voters // 2))) >= voters - 1:
+            return voters
+    return 3
 
 
 def _balanced_sample(labels: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
@@ -62,27 +57,19 @@ def _weights(
 
 
 def _reach(gallery: Gallery, weights: dict[str, float], queries: np.ndarray) -> float:
-    answers = gallery.search(gallery.points.only(queries), weights, gallery.patients[queries], 1)
-    closest = np.concatenate([distances for _, distances in answers])
-    return _REACH * float(np.quantile(closest, 0.98)) if len(closest) else np.inf
+    answers = gallery.search(gallery.points.only(queries), weights, gallery.patients[queries], gallery.voters)
+    usual = [gallery.remoteness(distances) for _, distances in answers if len(distances)]
+    return _REACH * float(np.quantile(usual, 0.98)) if usual else np.inf
 
 
-def _ranges(
-    cells: Cells, labels: np.ndarray, classes: list[str], unit: SizeUnit | None
-) -> dict[str, dict[str, tuple[float, float, float]]]:
-    percentiles = {
-        classes[label]: np.percentile(
-            cells.values[labels == label, columns.MEASURED], [10, 50, 90], axis=0
-        ).T.tolist()
-        for label in np.unique(labels)
-    }
-    return {
-        feature.key(1 if unit and unit.in_um else None): {
-            name: tuple(rows[column]) for name, rows in percentiles.items()
-        }
-        for column, feature in enumerate(columns.SHOWN)
-        if unit or not feature.length_power
-    }
+def _ranges(cells: Cells, labels: np.ndarray, classes: list[str], unit: SizeUnit | None) -> Ranges:
+    ranges: Ranges = {}
+    for label, name in enumerate(classes):
+        percentiles = np.percentile(cells.values[labels == label, columns.MEASURED], [10, 50, 90], axis=0)
+        for feature, (low, middle, high) in zip(columns.SHOWN, percentiles.T.tolist(), strict=True):
+            if unit or not feature.length_power:
+                ranges.setdefault(feature.key(1 if cells.in_um[0] else None), {})[name] = low, middle, high
+    return ranges
 
 
 def _judgeable(references: Sequence[Reference]) -> tuple[list[Reference], Cells, np.ndarray]:
@@ -116,8 +103,7 @@ def fit(references: Sequence[Reference], settings: SmearSettings) -> Retrieval:
     patients = np.array([patient_codes[one.patient] for one in references])[owners]
 
     centre, unit = cells.values.mean(axis=0, dtype=np.float64).astype(np.float32), size_unit(cells)
-    learned = learned_axes(cells.values[:, columns.LEARNED], labels, patients)
-    space = attributes.Space(centre, attributes.texture_axes(centre), learned)
+    space = attributes.Space(centre, attributes.texture_axes(centre))
     points = attributes.place(cells.values, space)
     among = _balanced_sample(labels, _TRIAL_CELLS, np.random.default_rng(0))
     queries = among[:_TRIAL_QUERIES]
@@ -127,23 +113,23 @@ def fit(references: Sequence[Reference], settings: SmearSettings) -> Retrieval:
     }
     spreads = {name: max(float(table.mean()), 1e-6) for name, table in trial.items()}
     origins = np.column_stack([np.array([one.id for one in references])[owners], cells.fields, cells.ids])
-    gallery = Gallery(space, points, labels, patients, origins, spreads, *_electorate(labels, patients))
+    gallery = Gallery(space, points, labels, patients, origins, spreads, _voters(labels, patients))
 
     candidates = [name for name in trial if name != "colour" and (unit or name != "area")]
     weights = _weights(gallery, candidates, queries, trial, among)
-    pooled = not of_cells and settings.method == "default"
-    pooling = (
-        fit_pooling(cells.values, owners, labels, patients, with_sizes=unit is not None) if pooled else None
-    )
+    pooling = None
+    if not of_cells and settings.method == "default":
+        pooling = fit_pooling(cells.values, owners, labels, patients, with_sizes=unit is not None)
+    mix = ", ".join(f"{name} ({weight:.2f})" for name, weight in weights.items())
     notes = [
         f"The library's labels are taken to describe {'cells' if of_cells else 'patients'}.",
-        "Cells are compared by "
-        + ", ".join(f"{name} ({weight:.2f})" for name, weight in weights.items())
-        + ".",
+        f"Cells are compared by {mix}.",
         f"{gallery.voters} cells vote, at most {gallery.per_patient} from one patient.",
-        *([] if unit else ["The library's pictures have no common scale, so areas are left out."]),
-        *([pooling.note] if pooling else []),
     ]
+    if not unit:
+        notes.append("The library's pictures have no common scale, so areas are left out.")
+    if pooling:
+        notes.append("A case is judged by the mean and scatter of all its cells, not by the vote.")
     return Retrieval(
         classes=classes,
         notes=notes,

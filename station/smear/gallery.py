@@ -19,7 +19,15 @@ class Gallery(msgspec.Struct):
     origins: np.ndarray  # (n, 3): reference, field and object id
     spreads: dict[str, float]  # each attribute's mean distance, by which it is normalised
     voters: int
-    per_patient: int | None  # the most votes that one patient may have
+
+    @property
+    def per_patient(self) -> int:
+        """The most votes that one patient may have: one short of a majority."""
+        return self.voters // 2
+
+    def remoteness(self, distances: np.ndarray) -> float:
+        """How far a cell is from the library: its mean distance to the nearest majority of voters."""
+        return float(distances[: self.voters // 2 + 1].mean())
 
     def search(
         self, queries: Points, weights: dict[str, float], own: np.ndarray, count: int

@@ -1,9 +1,11 @@
 """What is kept of a library of smears."""
 
-from station.smear.cells import SizeUnit
+from station.smear.cells import Cells, SizeUnit
 from station.smear.gallery import Gallery
 from station.smear.pooling import Pooling
 from station.workflow import Model
+
+Ranges = dict[str, dict[str, tuple[float, float, float]]]  # as in Assessment
 
 
 class Retrieval(Model, kw_only=True):
@@ -11,6 +13,9 @@ class Retrieval(Model, kw_only=True):
     patient_codes: dict[str, int]
     size_unit: SizeUnit | None  # None where the library's areas are in several units
     weights: dict[str, float]
-    reach: float  # a cell further than this from every reference is unidentified
+    reach: float  # a cell more remote than this is unidentified
     pooling: Pooling | None  # for a library of labelled patients
-    ranges: dict[str, dict[str, tuple[float, float, float]]]
+    ranges: Ranges
+
+    def shares_unit_with(self, cells: Cells) -> bool:
+        return self.size_unit is not None and self.size_unit.suits(cells)

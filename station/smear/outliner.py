@@ -11,7 +11,7 @@ from station.smear.crops import absorbed, resized, window
 _SIDE = 96
 _FIRST_LOOK_UM = 24
 _LEAST_LOOK_UM = 10
-_LEAST_LOBE = 0.015  # of the cell's area
+_LEAST_LOBE = 0.015  # of the cell's area; anything smaller is a granule
 
 
 class Cell(NamedTuple):
@@ -44,9 +44,10 @@ def middle_piece(mask: np.ndarray) -> np.ndarray:
     return cv2.drawContours(piece, [max(outlines, key=claim)], -1, 1, -1) if outlines else piece
 
 
-def _without_granules(nucleus: np.ndarray, cell_px: int) -> np.ndarray:
-    _, pieces, statistics, _ = cv2.connectedComponentsWithStats(nucleus)
-    return nucleus * (statistics[:, cv2.CC_STAT_AREA] >= _LEAST_LOBE * cell_px)[pieces]
+def large_pieces(mask: np.ndarray, least_px: float) -> np.ndarray:
+    """A mask without its small connected pieces."""
+    _, pieces, statistics, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    return (pieces > 0) & (statistics[:, cv2.CC_STAT_AREA] >= least_px)[np.asarray(pieces, np.int32)]
 
 
 def _look(rgb: np.ndarray, glass: np.ndarray, centre: np.ndarray, side: int, views: int) -> Cell | None:
@@ -60,7 +61,7 @@ def _look(rgb: np.ndarray, glass: np.ndarray, centre: np.ndarray, side: int, vie
     piece = middle_piece(cell & (within > 0))
     if (area := np.count_nonzero(piece)) < (side / 20) ** 2:
         return None
-    return Cell(left, top, piece + _without_granules(piece * nucleus, area))
+    return Cell(left, top, piece + large_pieces(piece * nucleus, _LEAST_LOBE * area))
 
 
 def outline(rgb: np.ndarray, glass: np.ndarray, point: np.ndarray, mpp: float) -> Cell | None:

@@ -6,7 +6,7 @@ import numpy as np
 from station.imaging.region import Region
 from station.smear.crops import luv, resized
 from station.smear.mean_shift import cluster
-from station.smear.outliner import Cell, middle_piece
+from station.smear.outliner import Cell, large_pieces, middle_piece
 from station.smear.segmentation import Search
 from station.smear.settings import SmearSettings
 
@@ -19,8 +19,7 @@ def without_specks(clusters: np.ndarray, least_px: float) -> np.ndarray:
     """Step 8: small connected pieces are removed, and their neighbours grow into the gaps."""
     kept = np.zeros(clusters.shape, np.uint8)
     for number in np.flatnonzero(np.bincount(clusters.ravel()) >= least_px):
-        _, pieces, statistics, _ = cv2.connectedComponentsWithStats((clusters == number).view(np.uint8))
-        kept |= (pieces > 0) & (statistics[:, cv2.CC_STAT_AREA] >= least_px)[pieces]
+        kept |= large_pieces(clusters == number, least_px)
     if not kept.any():
         return np.zeros_like(clusters)
     _, closest = cv2.distanceTransformWithLabels(1 - kept, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)

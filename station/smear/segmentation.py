@@ -12,10 +12,11 @@ from station.smear.crops import glass_colour, resized
 from station.smear.outliner import Cell, outline
 from station.workflow import Objects
 
-ONE_CELL_UM = 45  # a picture or rectangle no longer than this is of the one cell in its middle
+_ONE_CELL_UM = 39  # a picture or rectangle no longer than this is of the one cell in its middle
 _LEAST_SIDE_PX = 24
 _COARSEST_MPP = 0.8
 _FINEST_MPP = 0.005
+_MOST_TISSUE = -2.5
 _MOST_CELLS = 5000
 _LEAST_CELL_UM2, _LEAST_NUCLEUS_UM2 = 22, 7  # anything smaller is a platelet or dirt
 
@@ -31,7 +32,7 @@ class Search(NamedTuple):
 
     @property
     def of_one_cell(self) -> bool:
-        return self.mpp is not None and max(self.region.width, self.region.height) * self.mpp <= ONE_CELL_UM
+        return self.mpp is not None and max(self.region.width, self.region.height) * self.mpp <= _ONE_CELL_UM
 
     @property
     def middle(self) -> np.ndarray:
@@ -43,7 +44,7 @@ class Search(NamedTuple):
 
 
 def _colour_problem(rgb: np.ndarray, glass: np.ndarray) -> str | None:
-    light = resized(rgb[::2, ::2], 128, 128).reshape(-1, 3).T / glass[:, None]
+    light = np.ascontiguousarray(resized(rgb, 112, 112).reshape(-1, 3).T) / glass[:, None]
     contrast, tint = np.ptp(light.mean(axis=0)), np.ptp(light, axis=0).max()
     if contrast < 0.06:
         return "no leukocyte in view: the picture is blank"
@@ -55,7 +56,7 @@ def _colour_problem(rgb: np.ndarray, glass: np.ndarray) -> str | None:
 
 
 def _scale_problem(stated: float | None, survey: finder.Survey) -> str | None:
-    if survey.tissue > 1:
+    if survey.tissue > _MOST_TISSUE:
         return "this looks like a tissue section, not a blood smear"
     if (mpp := stated or survey.mpp) > _COARSEST_MPP:
         return f"at about {mpp:.2g} µm per pixel leukocytes are too small to judge: use a stronger objective"

@@ -9,7 +9,7 @@ def mean_recall(distances: np.ndarray, query_labels: np.ndarray, labels: np.ndar
     """The paper's objective over the number of classes. A query without a majority counts as wrong."""
     voters = min(voters, distances.shape[1])
     limit = np.partition(distances, voters - 1, axis=1)[:, voters - 1 : voters]
-    for_own = ((distances <= limit) & (labels == query_labels[:, None])).sum(axis=1)
+    for_own = ((distances <= np.nan_to_num(limit)) & (labels == query_labels[:, None])).sum(axis=1)
     counts = np.bincount(query_labels)
     return float(np.mean(np.bincount(query_labels, 2 * for_own > voters)[counts > 0] / counts[counts > 0]))
 

@@ -37,7 +37,7 @@ class Descriptor(nn.Module):
 
 
 def sample(random, cell, others, fields):
-    zoom = SIDE * sources.MPP / FIELD_UM * np.exp(random.normal(0, 0.1))
+    zoom = SIDE * sources.MPP / FIELD_UM * np.exp(random.normal(0, 0.09))
     stain, parts = view_of(random, cell, zoom, SIDE, random.normal(0, 2, 2), stretch=0.03)
     if (chance := random.random()) < 0.35:
         stain = pasted(red_cells(random, fields, zoom, SIDE), stain, parts > 0)
@@ -48,8 +48,8 @@ def sample(random, cell, others, fields):
         stain = with_neighbour(random, stain, parts, cell.diameter_px * zoom / 2, pick(random, others), zoom)
     if random.random() < 0.1:
         stain[augment.cut_off(random, 34)] = 0
-    strength = random.random() ** 1.5
-    return augment.photograph(random, stain, 0.15 + 0.8 * strength, 0.3 + 1.4 * strength)
+    strength = max(random.uniform(-0.9, 1), 0)  # half are nearly as they came
+    return augment.photograph(random, stain, 0.12 + 0.9 * strength, 0.1 + 1.5 * strength)
 
 
 def run(work, minutes, rate):

@@ -84,7 +84,7 @@ def drawn(side=1100):
 
 
 def invented(count=1200):
-    """Drawn cells of any build and colour, with exact masks: lobes far apart, cytoplasm from clear to dark."""
+    """Drawn cells of any build and colour: lobes far apart, cytoplasm from clear to dark."""
     random, pictures = np.random.default_rng(0), []
     for _ in range(count):
         radius, lobes = random.uniform(4.5, 7.8), int(random.choice([1, 2, 2, 3, 3, 4]))

@@ -98,7 +98,7 @@ def test_the_query_chooses_the_cell_and_the_attributes(of_cells):
     assert len({neighbour.label for neighbour in by_noise.neighbours}) > 1
     assert by_noise.objects == chosen.objects
     assert DEFAULT.assess(Specimen(fields), of_cells).queried == Query(2, 1, ("learned",))
-    assert DEFAULT.assess(Specimen(fields, query=Query(9, 2)), of_cells).queried.object == 1
+    assert DEFAULT.assess(Specimen(fields, query=Query(9, 2)), of_cells).queried == Query(1, 3, ("learned",))
 
 
 def test_no_patient_fills_the_vote_and_none_sees_their_own(of_patients):
@@ -205,13 +205,30 @@ def test_one_patient_of_a_class_cannot_decide():
     assert max(result.scores, key=result.scores.get) == "a"
 
 
+def test_two_patients_who_agree_decide():
+    references = [
+        Reference(number, label, f"P{number % 2}", [field(label * 9, number)])
+        for number, label in enumerate("aabb")
+    ]
+    model = DEFAULT.fit(references)
+    assert model.labels_objects
+    assert DEFAULT.assess(Specimen([field("b", 9)]), model).label == "b"
+    assert "other patients" in DEFAULT.assess(Specimen([field("b", 9)], "P0"), model).reason
+
+
+def test_a_library_imported_twice_still_reaches_new_cells():
+    again = [Reference(99 + one.id, one.label, f"again {one.id}", one.fields) for one in library(1)]
+    assert DEFAULT.assess(Specimen([field("a")]), DEFAULT.fit(library(1) + again)).label == "a"
+
+
 def test_assessing_needs_numpy_alone(of_patients):
     script = """
 import sys
 from station.packing import unpack
 from station.smear.workflow import SmearSettings, Specimen, build, Retrieval
 model, specimen = unpack(sys.stdin.buffer.read(), tuple[Retrieval, Specimen])
-print(build(SmearSettings()).assess(specimen, model).label, *{'cv2', 'scipy', 'numba', 'onnxruntime'} & {*sys.modules})
+label = build(SmearSettings()).assess(specimen, model).label
+print(label, *{'cv2', 'scipy', 'numba', 'onnxruntime'} & {*sys.modules})
 """
     given = pack((of_patients, Specimen([field("b" * 20)], "P1")))
     assert subprocess.run([sys.executable, "-c", script], input=given, capture_output=True).stdout == b"b\n"
