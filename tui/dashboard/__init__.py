@@ -1,0 +1,1 @@
+"""The terminal dashboard: a disposable client that reads the store and sends commands."""

@@ -1,0 +1,36 @@
+"""The application: a theme, the shell, and the way in for keys."""
+
+from textual import events
+from textual.app import App
+from textual.screen import Screen
+
+from station.home import Home
+from station.settings import Settings
+from tui.dashboard.keyboard import Keyboard
+from tui.dashboard.look import THEME
+from tui.dashboard.palette import Palette
+from tui.dashboard.shell import Shell
+from tui.dashboard.widgets.picture import Graphics
+
+
+class Dashboard(App[None]):
+    TITLE = "Microscope station"
+    CSS_PATH = "dashboard.tcss"
+    COMMANDS = {Palette}  # noqa: RUF012
+    ALLOW_SELECT = False  # a drag draws a region
+
+    def __init__(self, home: Home, settings: Settings, graphics: Graphics | None = None) -> None:
+        super().__init__()
+        self.register_theme(THEME)
+        self.theme, self.animation_level = THEME.name, "none"
+        self.shell = Shell(home, settings, graphics)
+        self._keyboard = Keyboard(self, self.shell, settings.dashboard, super().on_event)
+
+    def get_default_screen(self) -> Screen:
+        return self.shell
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key) and not event.is_forwarded:
+            await self._keyboard.take(event)
+        else:
+            await super().on_event(event)

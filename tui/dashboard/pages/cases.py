@@ -1,0 +1,209 @@
+"""Every case, newest first, with search and filters."""
+
+from typing import ClassVar, NamedTuple
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import HorizontalGroup
+from textual.content import Content
+from textual.message import Message
+from textual.widgets import Input
+
+from station.store.cases import Case
+from station.store.store import Store
+from station.text import MAX_NAME_LENGTH, counted
+from station.workflows import NAMES
+from tui.cli.shared import local_time
+from tui.dashboard.look import GOOD, MUTED, WARNING, Part, clickable, fitted, joined, line, tab
+from tui.dashboard.pages.page import Page
+from tui.dashboard.widgets.panel import Box, Panel
+
+STATES, WORKFLOWS = (None, "open", "signed"), (None, *NAMES)
+_OF_ROW = {"open_case": "value", "amend": "case", "promote": "case", "delete": "case"}
+
+
+class Search(NamedTuple):
+    text: str = ""
+    state: str | None = None
+    workflow: str | None = None
+
+
+class CasesPage(Page):
+    """Only the rows in sight are read, so the last page is as quick as the first."""
+
+    TITLE = "Cases"
+    HINTS = (
+        ("/", "search"),
+        ("enter", "look"),
+        ("open_case", "open"),
+        ("tab", "state"),
+        ("delete", "delete"),
+        ("shift+tab", "workflow"),
+        ("amend", "amend"),
+        ("promote", "add to the library"),
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("slash", "search"),
+        Binding("escape", "to_list"),
+        Binding("enter", "look"),
+        Binding("down", "move(1)"),
+        Binding("up", "move(-1)"),
+        Binding("pagedown,right", "turn(1)"),
+        Binding("pageup,left", "turn(-1)"),
+        Binding("tab", "filter('state', 1)"),
+        Binding("shift+tab", "filter('workflow', 1)"),
+    ]
+
+    class Picked(Message):
+        def __init__(self, name: str) -> None:
+            super().__init__()
+            self.name = name
+
+    def compose(self) -> ComposeResult:
+        self._search = Search()
+        self._starts: list[int | None] = [None]  # for this page and those before it, the id that precedes it
+        self.cases: list[Case] = []
+        self._more, self._cursor = False, 0
+        self._box = Input(
+            placeholder="/ id, patient, diagnosis or note", compact=True, max_length=MAX_NAME_LENGTH
+        )
+        self._table = Panel(self._rows, id="case-rows")
+        self._frame = Box(self._table, id="case-list")
+        yield HorizontalGroup(self._box, Panel(self._filters, id="filters"))
+        yield self._frame
+
+    def aim(self, command: str) -> dict[str, str | None]:
+        """These act on the row under the cursor, and with no row on no case."""
+        name = self.cases[self._cursor].name if self.cases else None
+        return {_OF_ROW[command]: name} if command in _OF_ROW else {}
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def redraw(self) -> None:
+        search, before, room = self._search, self._starts[-1], max(self.size.height - 4, 1)
+
+        def find(store: Store) -> tuple[Search, int | None, list[Case], bool]:
+            found = store.cases.search(*search, before, room + 1)
+            return search, before, found[:room], len(found) > room
+
+        self.session.reading.run(find, self._found)
+
+    def _found(self, result: tuple[Search, int | None, list[Case], bool]) -> None:
+        search, before, cases, more = result
+        if (search, before) != (self._search, self._starts[-1]):
+            return
+        # The cursor stays on its case when a new one pushes the rows down.
+        under = self.cases[self._cursor].id if 0 < self._cursor < len(self.cases) else None
+        place = next((at for at, case in enumerate(cases) if case.id == under), self._cursor)
+        self.cases, self._more, self._cursor = cases, more, max(min(place, len(cases) - 1), 0)
+        paged = more or before is not None
+        self._frame.entitle(
+            "Cases, newest first", f"←→ page {len(self._starts)}" if paged else counted(len(cases), "case")
+        )
+        super().redraw()
+
+    def _ask(self, search: Search) -> None:
+        self._search, self._starts, self._cursor = search, [None], 0
+        self.redraw()
+
+    def on_input_changed(self, message: Input.Changed) -> None:
+        self._ask(self._search._replace(text=message.value))
+
+    def on_input_submitted(self) -> None:
+        self.action_to_list()
+
+    def action_search(self) -> None:
+        self.screen.set_focus(self._box)
+
+    def action_to_list(self) -> None:
+        self.screen.set_focus(self)
+
+    def action_filter(self, name: str, step: int) -> None:
+        choices = STATES if name == "state" else WORKFLOWS
+        choice = choices[(choices.index(getattr(self._search, name)) + step) % len(choices)]
+        self._ask(
+            self._search._replace(state=choice) if name == "state" else self._search._replace(workflow=choice)
+        )
+
+    def action_move(self, step: int) -> None:
+        self.action_to_list()
+        if 0 <= self._cursor + step < len(self.cases):
+            self._cursor += step
+            self._table.redraw()
+        else:
+            self.action_turn(step)
+
+    def action_turn(self, step: int) -> None:
+        if step > 0 and self._more:
+            self._starts.append(self.cases[-1].id)
+            self._cursor, self._more = 0, False
+        elif step < 0 and len(self._starts) > 1:
+            self._starts.pop()
+            self._cursor = self.size.height
+            self.cases = []
+        self.redraw()
+
+    def action_look(self, row: int | None = None) -> None:
+        if (at := self._cursor if row is None else row) < len(self.cases):
+            self._cursor = at
+            self.post_message(self.Picked(self.cases[at].name))
+
+    def on_mouse_scroll_down(self, _: events.MouseScrollDown) -> None:
+        self.action_move(1)
+
+    def on_mouse_scroll_up(self, _: events.MouseScrollUp) -> None:
+        self.action_move(-1)
+
+    def _filters(self, _: int) -> list[Content]:
+        def tabs(name: str, choices: tuple[str | None, ...]) -> Content:
+            now = choices.index(getattr(self._search, name))
+            return line(
+                *(
+                    tab(each or "all", at == now, f"focused.filter('{name}', {at - now})")
+                    for at, each in enumerate(choices)
+                )
+            )
+
+        return [joined([tabs("state", STATES), tabs("workflow", WORKFLOWS)], " │ ")]
+
+    def _rows(self, width: int) -> list[Content]:
+        if not self.cases:
+            return [line(("No case matches" if any(self._search) else "There are no cases yet", MUTED))]
+        wide = width >= 100
+        share = (width - (38 if wide else 14)) // (4 if wide else 3)
+        widths = {
+            "Case": share + 3,
+            "Started": 17 if wide else 11,
+            "Suggestion": share - 1,
+            "Diagnosis": share,
+        }
+        if wide:
+            widths |= {"Patient": share, "Workflow": 9, "": 10}
+        shown = self.session.shown
+        lines = [line("  ", *(fitted((title, MUTED), size) for title, size in widths.items()))]
+        for at, case in enumerate(self.cases):
+            cells = _cells(
+                case, wide, current=bool(shown and shown.current and shown.view.case.id == case.id)
+            )
+            row = line(
+                *(
+                    line(fitted(cell, size - 1), " ")
+                    for cell, size in zip(cells, widths.values(), strict=False)
+                )
+            )
+            row = line("▶ ", row).stylize_before("bold on $panel") if at == self._cursor else line("  ", row)
+            lines.append(clickable(row.truncate(width), f"focused.look({at})"))
+        return lines
+
+
+def _cells(case: Case, wide: bool, current: bool) -> list[Part]:
+    simulated = ("simulated", WARNING) if case.simulated else None
+    name = line(
+        ("sim ", WARNING) if simulated and not wide else None, case.name, (" ●", GOOD) if current else None
+    )
+    suggestion = ("updating…", MUTED) if case.stale else case.suggestion or ("no decision", MUTED)
+    diagnosis = (f"✔ {case.diagnosis}", GOOD) if case.diagnosis else ("not signed", MUTED)
+    started = local_time(case.created)[: 16 if wide else 10]
+    return [name, (started, MUTED), suggestion, diagnosis, case.patient, (case.workflow, MUTED), simulated]

@@ -1,0 +1,117 @@
+"""A field with its outlines, and rows of small pictures, as pixels of any size."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import msgspec
+import numpy as np
+
+from station.imaging.outlines import Outlines, draw
+from station.imaging.region import Region
+from station.imaging.writing import rescale
+from tui.dashboard.look import BACKGROUND
+
+COUNTED, REPEATED, EXCLUDED, CHOSEN = (0, 235, 130), (150, 150, 150), (255, 40, 40), (255, 225, 0)
+COARSE_BELOW_PX = 300  # a canvas of half-blocks, on which a line of one pixel would hide a nucleus
+FINER = 3
+
+
+class Scene(msgspec.Struct, frozen=True, eq=False):
+    rgb: np.ndarray  # may have been shrunk; everything else is in pixels of the full picture
+    width: int
+    height: int
+    outlines: Outlines | None = None
+    excluded: Sequence[int] = ()
+    repeated: Sequence[int] = ()
+    chosen: int | None = None
+    region: Region | None = None
+    field: int | None = None  # None for a live view
+
+    def box(self, object_id: int | None) -> Region | None:
+        polygons = self.outlines.polygons() if self.outlines and object_id else ()
+        pieces = [polygon for each, polygon in polygons if each == object_id]
+        return Region(*cv2.boundingRect(np.concatenate(pieces))) if pieces else None
+
+    def object_at(self, x: float, y: float, reach: float) -> int | None:
+        """The object that the point is deepest in, or nearest to within `reach`."""
+        polygons = self.outlines.polygons() if self.outlines else ()
+        depths = [(cv2.pointPolygonTest(polygon, (x, y), True), each) for each, polygon in polygons]
+        depth, object_id = max(depths, default=(-np.inf, None))
+        return object_id if depth >= -reach else None
+
+
+class Viewport(NamedTuple):
+    """A point of the picture is at `point * scale + offset` on the canvas."""
+
+    scale: float
+    offset: np.ndarray
+
+    @classmethod
+    def of(cls, scene: Scene, width: int, height: int, zoom: int = 1) -> "Viewport":
+        """Centred on the chosen object as far as the picture's edges allow."""
+        canvas, whole = np.array([width, height]), np.array([scene.width, scene.height])
+        scale, box = zoom * float((canvas / whole).min()), scene.box(scene.chosen)
+        centre = np.array([box.x + box.width / 2, box.y + box.height / 2]) if box else whole / 2
+        spare = canvas - whole * scale
+        offset = np.where(spare >= 0, spare / 2, np.clip(canvas / 2 - centre * scale, spare, 0))
+        return cls(scale, np.rint(offset))
+
+    def to_picture(self, x: float, y: float) -> tuple[float, float]:
+        return (x - self.offset[0]) / self.scale, (y - self.offset[1]) / self.scale
+
+    def corners(self, box: Region, margin: int = 0) -> tuple[list[int], list[int]]:
+        start = np.array([box.x, box.y]) * self.scale + self.offset
+        end = start + np.array([box.width, box.height]) * self.scale - 1
+        return (np.rint(start).astype(int) - margin).tolist(), (np.rint(end).astype(int) + margin).tolist()
+
+
+def paint_scene(scene: Scene, view: Viewport, width: int, height: int, outlined: bool = True) -> np.ndarray:
+    finer = FINER if width < COARSE_BELOW_PX else 1
+    canvas = _placed(scene, Viewport(view.scale * finer, view.offset * finer), width * finer, height * finer)
+    if outlined and (outlines := scene.outlines):
+        shifted = Outlines(outlines.ids, outlines.starts, outlines.points + view.offset / view.scale)
+        counted = set(outlines.ids.tolist()).difference(scene.excluded, scene.repeated)
+        for colour, ids in ((COUNTED, counted), (REPEATED, scene.repeated), (EXCLUDED, scene.excluded)):
+            if ids:
+                canvas = draw(canvas, shifted, view.scale * finer, colour, ids)
+    canvas = cv2.resize(canvas, (width, height), interpolation=cv2.INTER_AREA)
+    stroke = 1 if finer > 1 else 2
+    for object_id in scene.excluded if outlined else ():
+        if box := scene.box(object_id):  # struck through, so that colour is not the only sign
+            cv2.line(canvas, *view.corners(box, stroke), EXCLUDED, stroke)
+    if scene.region:
+        cv2.rectangle(canvas, *view.corners(scene.region), (255, 255, 255), stroke)
+    if box := scene.box(scene.chosen):
+        cv2.rectangle(canvas, *view.corners(box, 2 * stroke), CHOSEN, stroke)
+    return canvas
+
+
+def _placed(scene: Scene, view: Viewport, width: int, height: int) -> np.ndarray:
+    """The picture on the canvas, dimmed outside its region."""
+    rgb, zoom = scene.rgb, view.scale * scene.width / scene.rgb.shape[1]
+    if zoom < 0.7:
+        rgb = rescale(rgb, zoom)
+    zooms = view.scale * np.array([scene.width / rgb.shape[1], scene.height / rgb.shape[0]])
+    matrix = np.column_stack([np.diag(zooms), view.offset + (zooms - 1) / 2])
+    canvas = cv2.warpAffine(rgb, matrix, (width, height), borderValue=BACKGROUND)
+    if scene.region:
+        outside = np.ones((height, width), np.uint8)
+        cv2.rectangle(outside, *view.corners(scene.region), 0, cv2.FILLED)
+        canvas = np.where(outside[..., None], canvas // 2 + (np.uint8(BACKGROUND) + 1) // 2, canvas)
+    return canvas
+
+
+def paint_tiles(
+    pictures: Sequence[np.ndarray | None], pitch: int, gap: int, width: int, height: int
+) -> np.ndarray:
+    """Side by side, `pitch` pixels apart. Each shows as much of its middle as fills its place."""
+    canvas = np.full((height, width, 3), BACKGROUND, np.uint8)
+    for left, rgb in zip(range(0, width - pitch + gap + 1, pitch), pictures, strict=False):
+        if rgb is not None:
+            size = np.array([height, pitch - gap])
+            kept = np.maximum(size * (rgb.shape[:2] / size).min(), 1).astype(int)
+            top, start = (rgb.shape[:2] - kept) // 2
+            middle = rgb[top : top + kept[0], start : start + kept[1]]
+            canvas[:, left : left + size[1]] = cv2.resize(middle, size[::-1], interpolation=cv2.INTER_AREA)
+    return canvas

@@ -1,0 +1,142 @@
+"""What the dashboard knows of the station, kept fresh by events with a slow poll behind them."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from station.bus.messages import Event, Reply, Request, Status
+from station.client import Client
+from station.commands import COMMANDS
+from station.errors import StationError
+from station.home import Home
+from station.settings import Settings
+from station.store.store import Store
+from tui.dashboard.errands import Deliver, Errands
+from tui.dashboard.live_feed import IDLE_S, LiveFeed
+from tui.dashboard.shown import Shown, read_shown
+
+POLL_S = 1.0
+STOP_WITHIN_S = 1.0
+
+
+class Remark(NamedTuple):
+    text: str
+    refused: bool
+    at: float
+
+
+class Session:
+    """Its attributes change on the interface's thread alone, and each change calls `changed`."""
+
+    def __init__(self, home: Home, settings: Settings, deliver: Deliver, changed: Callable[[], None]) -> None:
+        Store(home, settings).close()  # an unusable home is refused before the screen is taken
+        self.settings = settings
+        self.shown: Shown | None = None
+        self.picked: str | None = None
+        self.status: Status | None = None
+        self.absence = ""  # why there is no status
+        self.remark: Remark | None = None
+        self.latest: dict[str, Event] = {}  # by topic
+        self._deliver, self._changed = deliver, changed
+        self._client = Client(home, "dashboard")
+        self._stopped = threading.Event()
+        # A large picture holds up no search, and a silent voice service no capture.
+        self._errands = [Errands(home, settings, deliver, self.refuse) for _ in range(5)]
+        self.reading, self.pictures, self._commands, self._voice, self._health = self._errands
+        self.live = LiveFeed(self._client, deliver, self._stopped)
+        self._threads = [each.thread for each in self._errands]
+        self._threads += [threading.Thread(target=run, daemon=True) for run in (self._follow, self.live.run)]
+
+    def start(self) -> None:
+        for thread in self._threads:
+            thread.start()
+        self.poll()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        for errands in self._errands:
+            errands.stop()
+        until = time.monotonic() + STOP_WITHIN_S
+        for thread in self._threads:
+            thread.join(max(until - time.monotonic(), 0))
+        if not any(thread.is_alive() for thread in self._threads):
+            self._client.close()
+
+    def value(self, service: str, name: str) -> Any:
+        """One of a service's health values, or None."""
+        return self.status.of(service).values.get(name) if self.status else None
+
+    def pick(self, name: str | None) -> None:
+        """Shows that case without making it current; None goes back to the current one."""
+        if name != self.picked:
+            self.picked, self.shown = name, None  # until it is read, no command can reach the other case
+            self._read_case()
+            self._changed()
+
+    def tell(self, text: str, refused: bool = False) -> None:
+        self.remark = Remark(text, refused, time.monotonic())
+        self._changed()
+
+    def refuse(self, text: str) -> None:
+        self.tell(text, refused=True)
+
+    def send(self, request: Request) -> None:
+        request.moment = time.monotonic()
+        errands = self._voice if COMMANDS[request.name].owner == "voice" else self._commands
+        errands.run(lambda _: self._client.send(request), self._answered, only_newest=False)
+
+    def open_or_start(self, name: str) -> None:
+        def job(store: Store) -> Reply:
+            return self._client.send(
+                Request("open_case" if store.cases.find(name) else "new_case", value=name)
+            )
+
+        self._commands.run(job, self._answered, only_newest=False)
+
+    def poll(self) -> None:
+        self._read_case()
+        self._health.run(self._ask_status, self._status_read)
+
+    def _answered(self, reply: Reply) -> None:
+        self.tell(reply.text)
+        self.poll()
+
+    def _read_case(self) -> None:
+        picked = self.picked
+        self.reading.run(lambda store: (picked, read_shown(store, picked)), self._case_read)
+
+    def _case_read(self, result: tuple[str | None, Shown | None]) -> None:
+        picked, shown = result
+        if picked == self.picked and shown != self.shown:
+            self.shown = shown
+            self._changed()
+
+    def _ask_status(self, _: Store) -> Status | str:
+        try:
+            return self._client.status()
+        except StationError as error:
+            return str(error)
+
+    def _status_read(self, status: Status | str) -> None:
+        self.status, self.absence = (None, status) if isinstance(status, str) else (status, "")
+        self._changed()
+
+    def _follow(self) -> None:
+        for event in self._client.follow(idle_s=IDLE_S):
+            if self._stopped.is_set():
+                return
+            if isinstance(event, Event):
+                self._deliver(self._notice, event)
+
+    def _notice(self, event: Event) -> None:
+        self.latest[event.topic] = event
+        if event.topic.startswith(("voice.", "library.training")):
+            self._changed()
+            return
+        if event.text:
+            self.tell(event.text, event.topic == "field.failed" or bool(event.values.get("refused")))
+        if event.topic in ("capture.changed", "library.trained"):
+            self.poll()
+        else:
+            self._read_case()
