@@ -1,0 +1,1 @@
+import station  # noqa: F401  (limits thread pools before NumPy loads)

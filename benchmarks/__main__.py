@@ -6,7 +6,6 @@ import sys
 from importlib import import_module
 
 import benchmarks
-import station  # noqa: F401  (limits thread pools before NumPy loads)
 
 modules = [module.name for module in pkgutil.iter_modules(benchmarks.__path__) if module.name != "__main__"]
 for name in sys.argv[1:] or modules:

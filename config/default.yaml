@@ -36,3 +36,9 @@ voice:
   synthesiser_voice: ""   # an espeak voice; empty is the one that the phrase file names
   words_per_minute: 175
   answer_within_s: 10     # a question, such as the read-back before signing, expires after this
+
+dashboard:
+  capture_pedal: f13      # the key that a foot pedal types, such as f13, pagedown or b; empty for none
+  listen_pedal: f14       # push-to-talk: one command is heard without the wake word
+  scanner_gap_ms: 25      # keys that come closer together than this are a barcode scanner's
+  pictures: auto          # the terminal's graphics where it has them; blocks never uses them

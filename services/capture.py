@@ -37,7 +37,7 @@ class Capture(Service):
 
     def __init__(self, handover: Handover) -> None:
         super().__init__(handover)
-        source = str(self.settings.source)
+        source = self.settings.source
         camera = None if source == "none" else open_camera(source, self.settings.workflow)
         self._viewfinder = Viewfinder(camera, self.wake) if camera else None
         self._calibrator = Calibrator(self.store, camera.name if camera else "none")

@@ -2,11 +2,12 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
 import yaml
 
+from station.dashboard_settings import DashboardSettings
 from station.errors import StationError
 from station.smear.settings import SmearSettings
 from station.speech.settings import VoiceSettings
@@ -21,7 +22,7 @@ class ViewerSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    source: str | int = "none"
+    source: str = "none"
     workflow: Literal["tissue", "smear"] = "tissue"
     reserve_mb: Annotated[int, msgspec.Meta(ge=0)] = 500
     queue_limit: Annotated[int, msgspec.Meta(ge=1)] = 500
@@ -29,10 +30,30 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     smear: SmearSettings = SmearSettings()
     voice: VoiceSettings = VoiceSettings()
     viewer: ViewerSettings = ViewerSettings()
+    dashboard: DashboardSettings = DashboardSettings()
+
+
+_SETTINGS: Any = msgspec.inspect.type_info(Settings)
+_TYPE_NAMES = {
+    "object": "keys with values",
+    "array": "a list",
+    "str": "text",
+    "int": "a whole number",
+    "float": "a number with a decimal point",
+    "bool": "true or false",
+}
 
 
 class _Loader(yaml.SafeLoader):
-    """Refuses a key given twice, and reads an empty value as one left out."""
+    """Refuses a key given twice, and reads an empty value as one left out.
+
+    Any other value stays text until its key's type is known, so a class may be `1` or `no`.
+    """
+
+    yaml_implicit_resolvers: ClassVar[dict[str, list[Any]]] = {  # type: ignore[misc]
+        first: [rule for rule in rules if rule[0].endswith((":null", ":merge"))]
+        for first, rules in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -67,16 +88,25 @@ def load_settings(path: Path) -> Settings:
     if not path.exists():
         return Settings()
     try:
-        return msgspec.convert(read_yaml(path) or {}, Settings, strict=False)
+        return msgspec.convert(_as_typed(read_yaml(path) or {}, _SETTINGS), Settings, strict=False)
     except msgspec.ValidationError as error:
         raise StationError(f"{path}: {_explain(str(error))}") from None
+
+
+def _as_typed(value: Any, kind: Any) -> Any:
+    """YAML's other spellings of true and false, where one is expected."""
+    if isinstance(kind, msgspec.inspect.StructType) and isinstance(value, dict):
+        kinds = {field.name: field.type for field in kind.fields}
+        return {key: _as_typed(each, kinds.get(key)) for key, each in value.items()}
+    if isinstance(kind, msgspec.inspect.BoolType) and isinstance(value, str):
+        return yaml.SafeLoader.bool_values.get(value.lower(), value)
+    return value
 
 
 def _explain(message: str) -> str:
     """msgspec's complaint, with the key's name and what it accepts."""
     complaint, _, place = message.partition(" - at `$.")
-    keys = re.findall(r"[a-z_]+", place)
-    kind: Any = msgspec.inspect.type_info(Settings)
+    keys, kind = re.findall(r"[a-z_]+", place), _SETTINGS
     for key in keys:
         kind = next(field.type for field in kind.fields if field.name == key)
     if unknown := re.search(r"unknown field `(.*)`", complaint):
@@ -84,5 +114,7 @@ def _explain(message: str) -> str:
         return f"unknown key {'.'.join([*keys, unknown[1]])}: expected one of {known}"
     if isinstance(kind, msgspec.inspect.LiteralType):
         complaint = "expected " + " or ".join(map(str, kind.values))
-    complaint = complaint.replace("`object`", "keys with values").replace("`array`", "a list")
-    return f"{'.'.join(keys) or 'top level'}: {complaint[0].lower()}{complaint[1:].replace('`', '')}"
+    complaint = re.sub(
+        r"`(\w+)`", lambda name: _TYPE_NAMES.get(name[1], name[1]), complaint.split(", got")[0]
+    )
+    return f"{'.'.join(keys) or 'top level'}: {complaint[0].lower()}{complaint[1:]}"

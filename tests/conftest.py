@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+import station as _  # noqa: F401  (limits thread pools before NumPy loads)
+
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
@@ -20,9 +22,9 @@ def program():
     """Finds a system program. A missing one skips the test, except in CI."""
 
     def find(name):
-        if path := shutil.which(name):
-            return path
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+        if not (path := shutil.which(name)):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+        return path
 
     return find
 

@@ -2,10 +2,11 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from station.bus.messages import Request
@@ -89,6 +90,16 @@ class Station:
 
     def pid(self, service):
         return self.client.status().of(service).pid
+
+    @contextmanager
+    def paused(self, service):
+        pid = self.pid(service)
+        with self.store.db.transaction():  # so that it is not stopped holding the write lock
+            os.kill(pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.kill(pid, signal.SIGCONT)
 
     def run(self, *arguments, check=True):
         """The command line, in a process of its own."""

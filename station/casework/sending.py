@@ -1,6 +1,8 @@
 """A client's side of capturing files and of waiting for the outcome."""
 
+import sqlite3
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from station.bus.messages import Reply, Request
@@ -25,7 +27,8 @@ def send_file(client: Client, store: Store, request: Request, path: Path) -> Rep
             raise
         except StationError as refusal:
             if not isinstance(refusal, QueueFull) or time.monotonic() > until:
-                store.pictures.release([request.picture])
+                with suppress(sqlite3.OperationalError):  # the sweep finds it otherwise
+                    store.pictures.release([request.picture])
                 raise
             time.sleep(0.5)
 

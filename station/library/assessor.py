@@ -39,10 +39,7 @@ class Assessor:
         if record.balanced_accuracy is None:
             warnings.append("this model has not been validated")
         elif not record.beats_chance:
-            warnings.append(
-                "this model did no better than chance in validation "
-                f"(balanced accuracy {record.balanced_accuracy:.2f})"
-            )
+            warnings.append("validation has not shown this model to be better than chance")
         if record.library_revision != self._store.references.revision(record.workflow):
             warnings.append("the library has changed since this model was trained")
         return warnings

@@ -111,7 +111,7 @@ class Doctor:
         return f"{counted(len(names), 'hash', 'hashes')} verified"
 
     def _check_camera(self) -> str:
-        source = str(self._settings.source)
+        source = self._settings.source
         if self._home.in_use():  # the daemon holds the camera
             capture = Client(self._home, "command line").status().of("capture")
             self._camera, self._objective = capture.values.get("camera"), capture.values.get("objective", "")

@@ -9,7 +9,7 @@ import typer
 from station import NOTICE
 from station.errors import StationError
 from station.text import printable
-from tui.cli import admin, analyze, bench, case, daemon, demo, library, screens, stability, voice
+from tui.cli import admin, analyze, bench, case, daemon, dashboard, demo, library, stability, view, voice
 
 app = typer.Typer(
     help=f"A hands-free assistant beside the microscope. {NOTICE}",
@@ -23,8 +23,8 @@ for command in (
     daemon.run,
     daemon.status,
     daemon.watch,
-    screens.dashboard,
-    screens.view,
+    dashboard.dashboard,
+    view.view,
     bench.capture,
     bench.objective,
     bench.automatic,

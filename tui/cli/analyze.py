@@ -11,6 +11,7 @@ import typer
 
 from station.errors import StationError
 from station.text import counted, printable
+from tui.cli.case_text import say_features
 from tui.cli.shared import (
     Jobs,
     Json,
@@ -22,7 +23,6 @@ from tui.cli.shared import (
     progress_bars,
     read_settings,
     say,
-    say_table,
 )
 
 if TYPE_CHECKING:
@@ -165,4 +165,4 @@ def _say_record(record: dict[str, Any], noun: tuple[str, str], in_full: bool) ->
         f"{record['path']}: {counted(record['count'], *noun)}, {record['measured']:,} measured; {scale}{remarks}"
     )
     if in_full:
-        say_table(((name, f"{value:.4g}") for name, value in record["features"].items()), "  ")
+        say_features(record["features"])

@@ -126,12 +126,12 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write a report, a table by nucleus (csv) or by case (case-csv), JSON, or outlines for QuPath."""
+    from station.casework.view import view_case
     from station.reports.export import export_case
 
-    from station.casework.view import view_case
-
     store = open_store()
-    export_case(store, view_case(store, case, assess=True), form, out, anonymise, field)
+    for remark in export_case(store, view_case(store, case, assess=True), form, out, anonymise, field):
+        say(remark, error=True)
     if as_json:
         say_json({"path": str(out)})
     else:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from station.store.journal import Entry
 
 EVIDENCE_SHOWN = 4
+FEATURES_SHOWN = 12
 
 
 def suggestion_line(assessment: Assessment) -> str:
@@ -21,6 +22,12 @@ def suggestion_line(assessment: Assessment) -> str:
     verdict = f"Suggests {assessment.label}" if assessment.label else f"No decision: {assessment.reason}"
     line = f"{verdict} ({assessment.score_kind}: {scores})" if scores else verdict
     return line + "".join(f"; {warning}" for warning in assessment.warnings)
+
+
+def say_features(features: dict[str, float]) -> None:
+    say_table(((name, f"{value:.4g}") for name, value in list(features.items())[:FEATURES_SHOWN]), "  ")
+    if len(features) > FEATURES_SHOWN:
+        say(f"  and {len(features) - FEATURES_SHOWN} more with --json")
 
 
 def say_case(view: "CaseView", noun: tuple[str, str]) -> None:
@@ -36,7 +43,7 @@ def say_case(view: "CaseView", noun: tuple[str, str]) -> None:
         say(f"Note: {case.note}")
     say_table((_field_row(view, field, noun) for field in view.fields), "  ")
     say(f"{counted(assessment.count, *noun)} counted in {counted(len(view.fields), 'field')}")
-    say_table(((name, f"{value:.4g}") for name, value in assessment.features.items()), "  ")
+    say_features(assessment.features)
     if assessment.differential:
         say("Differential count")
         say_table(assessment.differential.items(), "  ")

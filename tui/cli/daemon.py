@@ -25,7 +25,7 @@ def run(
         from services.supervisor import Supervisor
 
         settings = read_settings()
-        source = source or str(settings.source)
+        source = source or settings.source
         if source != "none":
             from station.cameras.sources import check_source
 

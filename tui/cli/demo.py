@@ -18,7 +18,7 @@ import typer
 from station.errors import StationError
 from station.home import Home
 from station.text import counted
-from tui.cli import case, screens
+from tui.cli import case, dashboard
 from tui.cli.shared import COMMAND_TIMEOUT_S, Json, Mpp, WorkflowName, open_store, progress_bars, say
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def demo(
             if not folder:
                 client.send(Request("automatic_on", CASE), COMMAND_TIMEOUT_S)
             if not headless:
-                screens.dashboard()
+                dashboard.dashboard()
                 return
             if not folder:
                 _await_suggestion(store)

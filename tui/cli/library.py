@@ -128,9 +128,8 @@ def evaluate(
     if report:
         from station.reports.validation import validation_page
 
-        report.write_text(
-            validation_page(validation, workflow, store.references.scheme(workflow.name)), "utf-8"
-        )
+        scheme, simulated = store.references.scheme(workflow.name), store.references.simulated
+        report.write_text(validation_page(validation, workflow, scheme, simulated=simulated), "utf-8")
 
 
 @app.command()

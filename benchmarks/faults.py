@@ -1,0 +1,10 @@
+"""A thousand faults against the running daemon. About a quarter of an hour."""
+
+import tempfile
+
+from tests.faults import run_harness
+
+
+def run():
+    with tempfile.TemporaryDirectory() as folder:
+        return run_harness(1000, 2, folder)

@@ -1,0 +1,175 @@
+import shutil
+
+import pytest
+
+from station.batch import Workers
+from station.errors import StationError
+from station.library import importing
+from station.library.archive import export_archive, import_archive
+from station.library.assessor import Assessor
+from station.library.editing import relabel_reference, remove_reference
+from station.library.querying import query_table
+from station.library.simulated import draw_table
+from station.library.table import Row, Table
+from station.library.training import train
+from station.workflow import Specimen
+from station.workflows import build_workflow
+from tests.running import Station
+
+ALONE = Workers(1)
+
+
+@pytest.fixture(scope="module")
+def table(tmp_path_factory):
+    return draw_table("tissue", tmp_path_factory.mktemp("drawn"))
+
+
+def workflow(station, method=None):
+    return build_workflow("tissue", station.store.settings, method)
+
+
+def add(station, rows, advance=lambda: None):
+    return importing.import_table(station.store, workflow(station), Table(rows, []), ALONE, advance)
+
+
+def fit(station, method=None):
+    return train(station.store, workflow(station, method), ALONE, lambda *_: None)
+
+
+def ask(station, *rows):
+    return [
+        each.assessment
+        for each in query_table(station.store, workflow(station), Table(list(rows), []), ALONE, lambda: None)
+    ]
+
+
+def library(station):
+    found = station.store.references.usable("tissue", workflow(station).version)
+    return [
+        (each.label, each.patient, [field.measurements.values.tobytes() for field in each.fields])
+        for each in found
+    ]
+
+
+def test_an_import_resumes_and_a_repeat_adds_nothing(station, table, monkeypatch):
+    monkeypatch.setattr(importing, "ROWS_PER_COMMIT", 4)
+    steps = iter(range(6))
+    with pytest.raises(StopIteration):
+        add(station, table.rows, lambda: next(steps))
+    resumed, repeated = add(station, table.rows), add(station, table.rows)
+    assert (resumed.added, resumed.already_there, repeated.added, repeated.already_there) == (8, 4, 0, 12)
+    assert station.store.references.classes("tissue") == {"high grade": 6, "low grade": 6}
+
+
+def test_bad_rows_are_named_and_do_not_stop_the_rest(station, table, tmp_path):
+    good = table.rows[0]
+    (cut := tmp_path / "cut.tif").write_bytes(good.path.read_bytes()[:9000])
+    rows = [
+        Row("row 2", "gone.png", tmp_path / "gone.png", "low grade"),
+        Row("row 3", "cut.tif", cut, "low grade"),
+    ]
+    rows += [good, Row("row 5", "again", good.path, "high grade")]
+    outcome = add(station, rows)
+    assert outcome.added == 1
+    assert [error[:5] for error in outcome.errors] == ["row 2", "row 3", "row 5"]
+    assert (
+        "missing" in outcome.errors[0] and "cut off" in outcome.errors[1] and "relabel" in outcome.errors[2]
+    )
+    assert len(list(station.home.pictures.glob("*/*"))) == 1
+
+
+def test_importing_again_with_the_scale_mends_a_library_without_one(station, table):
+    row = table.rows[0]
+    add(station, [Row(row.where, row.written, row.path, row.label, row.patient)])
+    add(station, [row])
+    [case] = station.store.references.cases("tissue")
+    assert [picture.mpp for picture in station.store.references.pictures(case.id)] == [row.mpp]
+
+
+def test_a_query_never_sees_its_own_patient_and_stores_nothing(station, table):
+    add(station, table.rows)
+    fit(station)
+    row, before = table.rows[0], library(station)
+    unnamed = Row(row.where, row.written, row.path, mpp=row.mpp)
+    for assessment in ask(station, row, unnamed):
+        assert assessment.label == row.label
+        assert 1 not in [neighbour.reference for neighbour in assessment.neighbours]
+    assert library(station) == before
+
+
+def test_a_library_that_teaches_nothing_says_so_on_every_suggestion(station, table):
+    labels = ["a", "b"] * 6
+    add(
+        station,
+        [
+            Row(row.where, row.written, row.path, label, row.patient, mpp=row.mpp)
+            for row, label in zip(table.rows, labels, strict=True)
+        ],
+    )
+    record, _ = fit(station)
+    assert not record.beats_chance
+    assert any("chance" in warning for warning in ask(station, table.rows[0])[0].warnings)
+
+
+def test_edits_are_noticed_and_an_earlier_model_can_return(station, table):
+    store = station.store
+    add(station, table.rows)
+    first, _ = fit(station)
+    picture = store.references.pictures(1)[0].picture
+    remove_reference(store, "tissue", 1)
+    store.pictures.discard_released()
+    assert not store.pictures.path(picture).exists()
+    assert relabel_reference(store, "tissue", 2, "HIGH-GRADE").endswith("to high grade")
+    assessor = Assessor(store, workflow(station))
+    assert "the library has changed since this model was trained" in assessor.assess(Specimen([]))[0].warnings
+    second, _ = fit(station)
+    assert (first.cases, second.cases, assessor.assess(Specimen([]))[1].id) == (12, 11, second.id)
+    store.models.activate(first)
+    assert assessor.assess(Specimen([]))[1].id == first.id
+
+
+def test_another_version_is_never_compared_but_measured_again(station, table):
+    add(station, table.rows)
+    fit(station)
+    for name in ("models", "reference_measurements"):
+        station.store.db.run(f"UPDATE {name} SET version = 'older'")
+    [stale] = ask(station, table.rows[0])
+    assert (stale.label, stale.scores) == (None, {}) and "another version" in stale.reason
+    fit(station)
+    assert ask(station, table.rows[0])[0].label == table.rows[0].label
+
+
+def test_a_library_travels_as_one_file(station, table, tmp_path):
+    add(station, table.rows)
+    assert export_archive(station.store, "tissue", file := tmp_path / "library.zip") == 12
+    with Station(tmp_path / "other") as other:
+        assert [import_archive(other.store, "tissue", file).added for _ in range(2)] == [12, 0]
+        fit(other)
+        assert library(other) == library(station)
+        with pytest.raises(StationError, match="--workflow tissue"):
+            import_archive(other.store, "smear", file)
+        file.write_bytes(file.read_bytes()[:-200])
+        with pytest.raises(StationError, match="not a whole library file"):
+            import_archive(other.store, "tissue", file)
+
+
+def test_a_library_keeps_one_scheme(tmp_path, table):
+    with Station(tmp_path / "home", "tissue: {scheme: WHO 1973}") as station:
+        with pytest.raises(StationError, match="expected grade 1, grade 2, grade 3"):
+            add(station, table.rows)
+        station.home.config.write_text("tissue: {scheme: WHO 2004/2022}")
+    with Station(tmp_path / "home") as station:
+        assert add(station, table.rows[:1]).added == 1
+        station.home.config.write_text("tissue: {scheme: risk}")
+    with Station(tmp_path / "home") as station, pytest.raises(StationError, match="scheme 'WHO 2004/2022'"):
+        add(station, table.rows)
+
+
+def test_a_simulated_library_and_a_real_one_never_mix(station, table, tmp_path):
+    add(station, table.rows[:1])
+    station.store.references.mark_simulated()
+    export_archive(station.store, "tissue", file := tmp_path / "library.zip")
+    with pytest.raises(StationError, match="simulated"):
+        add(station, table.rows)
+    with Station(tmp_path / "real") as real, pytest.raises(StationError, match="simulated"):
+        import_archive(real.store, "tissue", shutil.copy(file, tmp_path / "copy.zip"))
