@@ -12,7 +12,7 @@ from station.tissue.network_input import NETWORK_MPP, levelled, levelling
 WEIGHTS = Path(__file__).with_name("scale.onnx")
 COARSEST_MPP = 3.0
 TOLERATED_RATIO = 2.5  # tumours' nuclei differ by less than this; a ×10 and a ×40 objective by more
-_GLANCE_PX, _STUDY_PX, _SMALLEST_PX = 160, 512, 48  # sides of what the network is shown
+_GLANCE_PX, _STUDY_PX, _SMALLEST_PX = 160, 512, 96  # sides of what the network is shown
 _BLANK_DETAIL = 0.01
 
 _network = functools.cache(lambda: open_network(WEIGHTS))

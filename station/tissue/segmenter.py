@@ -15,7 +15,7 @@ def segment_nuclei(frame: Frame) -> Objects:
     """Every nucleus in the frame, those cut by its border included."""
     height, width = frame.rgb.shape[:2]
     mpp = frame.mpp or find_mpp(frame.rgb)
-    if problem := _refusal(height * width, mpp):
+    if problem := refusal(height * width, mpp):
         labels, embedding = np.zeros((height, width), np.int32), np.zeros((0, EMBEDDING_SIZE), np.float32)
     else:
         labels, embedding = outline(frame.rgb, mpp)
@@ -23,7 +23,8 @@ def segment_nuclei(frame: Frame) -> Objects:
     return Objects(labels, working_mpp=mpp, problem=problem, extras={"embedding": embedding})
 
 
-def _refusal(pixels: int, mpp: float) -> str | None:
+def refusal(pixels: int, mpp: float) -> str | None:
+    """Why no segmenter should start on such a picture."""
     if mpp > COARSEST_MPP:
         return f"At {mpp:.3g} µm per pixel the picture is too coarse to show nuclei"
     if (area_mm2 := pixels * mpp**2 / 1e6) > LARGEST_AREA_MM2:

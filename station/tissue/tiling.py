@@ -40,8 +40,8 @@ def outline(rgb: np.ndarray, mpp: float, tile_px: int = TILE_PX) -> tuple[np.nda
     labels, count, embeddings = np.zeros(rgb.shape[:2], np.int32), 0, []
     look = functools.partial(_look, picture)
     with ThreadPoolExecutor(2) as threads:
-        for start in range(0, len(cores), 8):  # a few at a time, so that finished tiles cannot pile up
-            for tile in (threads.map if len(cores) > 1 else map)(look, cores[start : start + 8]):
+        for start in range(0, len(cores), 4):  # a few at a time, so that finished tiles cannot pile up
+            for tile in (threads.map if len(cores) > 1 else map)(look, cores[start : start + 4]):
                 drawn = instances.paint(tile.maps, tile.nuclei, tile.owned, tile.placement, labels, count)
                 count += len(drawn)
                 embeddings.append(tile.embeddings[drawn])
