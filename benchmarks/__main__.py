@@ -1,4 +1,4 @@
-"""`python -m benchmarks [NAME...]` measures every figure in docs/figures.md, or those of the named modules."""
+"""`python -m benchmarks [NAME...]` measures the figures in docs/figures.md: all, or the named modules'."""
 
 import json
 import pkgutil

@@ -1,4 +1,4 @@
-"""A seeded harness: faults strike a real daemon while a client works, and an undisturbed one checks the result.
+"""Seeded faults strike a real daemon while a client works, and an undisturbed one checks the result.
 
 It runs in a mount namespace of its own, with the home on a small file system that it can really fill.
 """

@@ -92,5 +92,6 @@ class Intake:
             return f", and left out: {candidate.quality.problem}"
         for field_id, placement in sorted(candidate.overlaps, key=lambda overlap: -overlap[1].share):
             if earlier := self._store.fields.get(field_id):
-                return f"; it {'repeats' if placement.share > REPEAT_SHARE else 'overlaps'} field {earlier.number}"
+                verb = "repeats" if placement.share > REPEAT_SHARE else "overlaps"
+                return f"; it {verb} field {earlier.number}"
         return ""

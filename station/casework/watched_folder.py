@@ -52,7 +52,7 @@ class WatchedFolder:
             self._backlog.popleft()
 
     def take_next(self) -> Reply | None:
-        """Captures one file that is due. One that cannot be stored now waits; an unreadable one is refused."""
+        """Captures one file that is due. One that cannot be stored waits; an unreadable one is refused."""
         if (due := self._store.arrivals.next_due()) is None:
             return None
         file, case_id = due

@@ -62,7 +62,7 @@ class Measured(msgspec.Struct):
 def measure_all(
     jobs: Iterable[tuple[Tag, Job | str | None]], total: int, workers: Workers
 ) -> Iterator[tuple[Tag, Measured | str | None]]:
-    """A string is the reason a picture failed, and None one with nothing to do; both pass through in order."""
+    """A string is why a picture failed, and None one with nothing to do; both pass through in order."""
     packed = (((tag, None), pack(job)) if isinstance(job, Job) else ((tag, job), None) for tag, job in jobs)
     for (tag, passing), result in workers.map(run_job, packed, total):
         yield tag, unpack(result, Measured | str) if result else passing  # type: ignore[arg-type]

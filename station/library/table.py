@@ -92,7 +92,7 @@ def _csv_cells(path: Path, labelled: bool) -> Iterator[tuple[str, dict[str, str]
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
-        raise StationError(f"{path} is not UTF-8 text: save it from the spreadsheet as “CSV UTF-8”") from None
+        raise StationError(f"{path} is not UTF-8 text: save it as “CSV UTF-8”") from None
     try:
         delimiter, skipped, header = _find_header(path, text)
         if labelled and "label" not in header:
@@ -102,7 +102,7 @@ def _csv_cells(path: Path, labelled: bool) -> Iterator[tuple[str, dict[str, str]
                 continue
             if any(map(tidy, cells[len(header) :])):
                 raise StationError(
-                    f"{path}, row {number} has more cells than the header: quote values that hold {delimiter!r}"
+                    f"{path}, row {number} has more cells than the header: quote any {delimiter!r} in a value"
                 )
             yield f"row {number}", dict(zip(header, cells, strict=False))
     except csv.Error as error:

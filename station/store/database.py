@@ -123,7 +123,7 @@ def check_format(path: Path, version: int, known: int = len(MIGRATIONS)) -> None
 
 
 def copy_database(source: Path, target: Path) -> None:
-    """One consistent file, whatever is being written meanwhile. It takes no lock there, so a share will do."""
+    """One consistent file, whatever is being written. It takes no lock there, so a share will do."""
     target.unlink(missing_ok=True)
     target.touch(0o600)
     with closing(sqlite3.connect(source.absolute().as_uri(), uri=True)) as original:

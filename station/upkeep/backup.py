@@ -71,7 +71,7 @@ def back_up(store: Store, folder: Path, progress: Progress) -> Outcome:
 def restore(
     home: Home, folder: Path, progress: Progress, snapshot_name: str | None, replace: bool, skip_damaged: bool
 ) -> tuple[Outcome, Path | None]:
-    """Nothing in `home` changes until every hash is verified. Gives the folder that holds what was replaced."""
+    """Nothing in `home` changes until every hash is verified. Also gives where the old station went."""
     snapshots = [each for each in _snapshots(folder) if snapshot_name in (None, each.name)]
     if not snapshots:
         raise StationError(f"{folder} holds no backup" + (f" named {snapshot_name}" if snapshot_name else ""))

@@ -44,9 +44,7 @@ def doctor(as_json: Json = False) -> None:
     for finding in Doctor(Home.find()).examine():
         findings.append(finding)
         if not as_json:
-            say(
-                f"{finding.state.upper() if finding.state == 'failed' else finding.state:8}{finding.check}: {finding.text}"
-            )
+            say(f"{finding.state.replace('failed', 'FAILED'):8}{finding.check}: {finding.text}")
     if as_json:
         say_json({"checks": findings})
     if failed := [finding.check for finding in findings if finding.state == "failed"]:
@@ -124,9 +122,8 @@ def install(
         else "systemd could not be reached, so the station is not running yet."
     )
     if not system:
-        say(
-            f"A user unit stops at logout. To have it linger, and start at boot: loginctl enable-linger {units.user}"
-        )
+        say("A user unit stops at logout, unless the user lingers; then it also starts at boot:")
+        say(f"  loginctl enable-linger {units.user}")
 
 
 @service.command()

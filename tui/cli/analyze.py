@@ -161,8 +161,7 @@ def _describe(result: "Measured") -> dict[str, Any]:
 def _say_record(record: dict[str, Any], noun: tuple[str, str], in_full: bool) -> None:
     scale = f"{record['mpp']:.4g} µm/px" if record["mpp"] else "scale unknown, sizes in pixels"
     remarks = "".join(f"; {remark}" for remark in [record["problem"], *record["notes"]] if remark)
-    say(
-        f"{record['path']}: {counted(record['count'], *noun)}, {record['measured']:,} measured; {scale}{remarks}"
-    )
+    counts = f"{counted(record['count'], *noun)}, {record['measured']:,} measured"
+    say(f"{record['path']}: {counts}; {scale}{remarks}")
     if in_full:
         say_features(record["features"])

@@ -101,9 +101,8 @@ def say_history(entries: "list[Entry]", as_json: bool) -> None:
 
 
 def say_validation(found: Validation) -> None:
-    say(
-        f"{counted(found.cases, 'case')} of {counted(found.patients, 'patient')}, in {found.folds} folds by patient"
-    )
+    patients = counted(found.patients, "patient")
+    say(f"{counted(found.cases, 'case')} of {patients}, in {found.folds} folds by patient")
     columns = list(next(iter(found.confusion.values())))
     say_table(
         [("true \\ suggested", *columns), *((name, *row.values()) for name, row in found.confusion.items())],

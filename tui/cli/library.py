@@ -77,9 +77,8 @@ def import_cases(
     else:
         for line in outcome.left_out:
             say(f"Kept, and left out of training: {line}")
-        say(
-            f"{summary}. The library has {', '.join(f'{cases:,} {label}' for label, cases in classes.items()) or 'no case'}."
-        )
+        holdings = ", ".join(f"{cases:,} {label}" for label, cases in classes.items())
+        say(f"{summary}. The library's cases: {holdings or 'none'}.")
     for error in outcome.errors:
         say(f"station: {error}", error=True)
     raise typer.Exit(bool(outcome.errors))
@@ -94,8 +93,11 @@ def train(
     from station.library import training
 
     store, workflow = _open(workflow_name, method)
+    asked = store.models.training_asked(workflow.name)
     with progress_bars() as show:
         record, validation = training.train(store, workflow, Workers(jobs), show)
+    if workflow.method == getattr(store.settings, workflow.name).method:
+        store.models.training_ended(workflow.name, asked, None)  # the daemon need not do it again
     summary = f"Model {record.id} ({workflow.name}, {workflow.method} method) is trained and in use"
     _audit(store, "train", summary)
     if not as_json:
@@ -290,6 +292,7 @@ def restore_model(
         raise StationError(f"model {model} was trained on another version's measurements: train a new one")
     with store.db.transaction():
         store.models.activate(record)
+        store.models.training_ended(record.workflow, store.models.training_asked(record.workflow), None)
         summary = _audit(store, "restore model", f"Model {model} is in use again")
     say(summary)
 

@@ -141,7 +141,8 @@ def test_another_version_is_never_compared_but_measured_again(station, table):
 
 def test_a_library_travels_as_one_file(station, table, tmp_path):
     add(station, table.rows)
-    assert export_archive(station.store, "tissue", file := tmp_path / "library.zip") == 12
+    file = tmp_path / "library.zip"
+    assert export_archive(station.store, "tissue", file) == 12
     with Station(tmp_path / "other") as other:
         assert [import_archive(other.store, "tissue", file).added for _ in range(2)] == [12, 0]
         fit(other)

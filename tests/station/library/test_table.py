@@ -7,7 +7,11 @@ from hypothesis import strategies as st
 from station.errors import StationError
 from station.library.table import read_table
 
-CLEAN = "path,label,patient,mpp\nin/a.png,high grade,P1,0.25\nin/b.png,high grade,P1,0.25\nin/c.png,low grade,P2,\n"
+CLEAN = """path,label,patient,mpp
+in/a.png,high grade,P1,0.25
+in/b.png,high grade,P1,0.25
+in/c.png,low grade,P2,
+"""
 
 
 def read(tmp_path, text, encoding="utf-8", **options):

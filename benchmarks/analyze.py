@@ -1,0 +1,46 @@
+"""Files through `station analyze` on one core, start-up included, beside the watershed followed by nyxus."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.common import SHARED
+from benchmarks.features import NYXUS_FEATURES, fields
+from benchmarks.processes import seconds
+from station.imaging.writing import encode_jpeg
+from tests.running import Station
+
+PEER = f"""
+import sys
+sys.path.insert(0, {str(SHARED)!r})
+import numpy, nyxus, PIL.Image, yardstick
+measurer = nyxus.Nyxus({NYXUS_FEATURES!r}, n_feature_calc_threads=1, coarse_gray_depth=16)
+for path in sys.argv[1:]:
+    picture = PIL.Image.open(path)
+    labels = yardstick.watershed(numpy.asarray(picture))
+    print(measurer.featurize(numpy.asarray(picture.convert("L")), labels).mean(numeric_only=True).to_json())
+"""
+
+
+def run():
+    with tempfile.TemporaryDirectory() as name, Station(Path(name, "home")) as station:
+        files, figures = [], {}
+        for number, frame in enumerate(fields()):
+            files.append(Path(name, f"{number}.jpg"))
+            files[-1].write_bytes(encode_jpeg(frame.rgb, 92))
+
+        def ours(paths):
+            station.run("analyze", *paths, "--mpp", "0.25", "--jobs", "1", "--json")
+
+        def theirs(paths):
+            subprocess.run([sys.executable, "-B", "-c", PEER, *paths], check=True, capture_output=True)
+
+        for paths, repeats in ((files[:1], 3), (files * 25, 1)):
+            mine, peers = (min(seconds(each, paths) for _ in range(repeats)) for each in (ours, theirs))
+            figures[f"{len(paths)} files"] = {
+                "ours s": mine,
+                "peer s": peers,
+                "times as fast": round(peers / mine, 1),
+            }
+        return figures

@@ -1,0 +1,108 @@
+"""Start-up, idling, latency, live frames and a very large field, through the whole daemon."""
+
+import json
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.common import DATA
+from benchmarks.processes import cpu_percent, pss_mb, seconds, watching
+from station.imaging.reading import read_picture
+from station.imaging.writing import encode_jpeg
+from tests.running import Station
+
+CAPTURES, FIELDS_A_CASE = 100, 10
+
+
+def monuseg():
+    return [read_picture(path).rgb for path in sorted((DATA / "nuclei/monuseg/images").iterdir())]
+
+
+def latency_ms(station, name, capture):
+    """Median and 95th percentile, from the command to the committed assessment."""
+    times = []
+    for number in range(CAPTURES):
+        if number % FIELDS_A_CASE == 0:
+            station.send("new_case", f"{name} {number}")
+        times.append(seconds(lambda number=number: (capture(number), station.settled())))
+        time.sleep(0.1)
+    return np.round(np.percentile(times, [50, 95]) * 1000).tolist()
+
+
+def live(station, folder):
+    with watching(station, folder / "events"):
+        time.sleep(15)
+    frames = [
+        event["values"]
+        for event in map(json.loads, (folder / "events").open())
+        if event["topic"] == "live.frame"
+    ]
+    ages = np.percentile([frame["age_ms"] for frame in frames], [50, 95]).tolist()
+    return {
+        "frames/s": station.client.status().live_fps,
+        "frames in 15 s": len(frames),
+        "age ms, median and p95": ages,
+    }
+
+
+def large_field(station, path):
+    station.send("new_case", path.name)
+    peak, done = [0], threading.Event()
+
+    def sample():
+        while not done.wait(0.1):
+            peak.append(pss_mb(station))
+
+    taken = seconds(lambda: (station.capture(path, 0.25), station.settled()))
+    station.send("undo")
+    (sampler := threading.Thread(target=sample)).start()  # apart, since sampling takes a core
+    station.capture(path, 0.25)
+    count = station.settled().assessment.count
+    done.set()
+    sampler.join()
+    return {"s": taken, "nuclei": count, "peak PSS MB": max(peak)}
+
+
+def run():
+    with tempfile.TemporaryDirectory() as name, Station(Path(name, "home"), config="") as station:
+        folder, figures = Path(name), {}
+        station.run("library", "import", DATA / "grading/bladder/index.csv", "--mpp", "0.5")
+        station.run("library", "train")
+        station.start().stop()
+        figures["--help s"] = min(seconds(station.run, "--help") for _ in range(5))
+        figures["warm start s"] = seconds(station.start)
+        time.sleep(2)
+        figures["idle, no camera, % of a core"] = cpu_percent(station, 15)
+        bladder = sorted((DATA / "grading/bladder/images").iterdir())
+        tiles = monuseg()
+        for number, rgb in enumerate(tiles):
+            (folder / f"{number}.jpg").write_bytes(encode_jpeg(rgb[:576, :768], 92))
+        figures["768×576 file to assessment ms, median and p95"] = latency_ms(
+            station, "file", lambda number: station.capture(folder / f"{number % len(tiles)}.jpg", 0.25)
+        )
+        figures["bladder file to assessment ms, median and p95"] = latency_ms(
+            station, "bladder", lambda number: station.capture(bladder[number], 0.5)
+        )
+        figures["the same through `station capture --wait` s"] = seconds(
+            station.run, "capture", bladder[-1], "--mpp", "0.5", "--wait"
+        )
+        figures["PSS MB"] = pss_mb(station)
+        rows = [np.hstack(tiles[row * 6 : row * 6 + 6]) for row in range(4)]
+        (folder / "20MP.jpg").write_bytes(encode_jpeg(np.vstack(rows)[:3648, :5472], 92))
+        figures["20 megapixels"] = large_field(station, folder / "20MP.jpg")
+        station.stop()
+
+        station.start("sim")
+        figures["idle, simulated camera, % of a core"] = cpu_percent(station, 15)
+        figures["live 768×576"] = live(station, folder)
+        with watching(station, folder / "events"):
+            figures["camera to assessment with live on ms, median and p95"] = latency_ms(
+                station, "live", lambda _: station.send("capture")
+            )
+            figures["PSS with live on MB"] = pss_mb(station)
+        station.stop()
+        figures["live 1920×1080"] = live(station.start("sim:1920x1080"), folder)
+        return figures

@@ -1,0 +1,38 @@
+"""Memory and file handles over 20,000 captures, with live frames going to a stalled client. Over ten minutes."""
+
+import signal
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.processes import open_files, pss_mb, watching
+from tests.running import Station, draw_field
+
+CAPTURES, FIELDS_A_CASE, SAMPLE_EVERY = 20_000, 10, 2000
+
+
+def run():
+    with tempfile.TemporaryDirectory() as name, Station(Path(name, "home"), config="") as station:
+        folder, samples = Path(name), []
+        files = [draw_field(folder / f"{seed}.png", seed=seed, size=(256, 192)) for seed in range(37)]
+        station.train_on_drawings().start("sim:256x192")
+        # One client keeps the live frames coming while the other has stopped reading them.
+        with watching(station, folder / "stalled") as stalled, watching(station, Path("/dev/null")):
+            time.sleep(5)
+            stalled.send_signal(signal.SIGSTOP)
+            started = time.monotonic()
+            for number in range(1, CAPTURES + 1):
+                if number % FIELDS_A_CASE == 1:
+                    station.send("new_case", f"E-{number}")
+                station.capture(*files[number % len(files)])
+                if number % FIELDS_A_CASE == 0:
+                    station.settled()
+                if number % SAMPLE_EVERY == 0:
+                    samples.append((pss_mb(station), open_files(station)))
+        return {
+            "minutes": round((time.monotonic() - started) / 60, 1),
+            "fields measured": station.store.db.value("SELECT count(*) FROM fields WHERE state = 'measured'"),
+            "restarts": sum(service.restarts for service in station.client.status().services),
+            f"PSS MB every {SAMPLE_EVERY}": " ".join(str(pss) for pss, _ in samples),
+            f"open files every {SAMPLE_EVERY}": " ".join(str(files) for _, files in samples),
+        }

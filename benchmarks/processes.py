@@ -1,0 +1,57 @@
+"""Looking at the running daemon from outside."""
+
+import subprocess
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+
+from tests.running import STATION
+
+
+def family(station):
+    supervisor = psutil.Process(station.process.pid)
+    return [supervisor, *supervisor.children(recursive=True)]
+
+
+def pss_mb(station):
+    return round(sum(process.memory_full_info().pss for process in family(station)) / 2**20)
+
+
+def open_files(station):
+    return sum(process.num_fds() for process in family(station))
+
+
+def cpu_percent(station, seconds):
+    """Of one core. Scheduler time is exact where the usual counters tick at 10 ms."""
+
+    def used_s():
+        threads = [
+            f"/proc/{each.pid}/task/{thread.id}/schedstat"
+            for each in family(station)
+            for thread in each.threads()
+        ]
+        return sum(int(Path(thread).read_text().split()[0]) for thread in threads) / 1e9
+
+    before = used_s()
+    time.sleep(seconds)
+    return round(100 * (used_s() - before) / seconds, 2)
+
+
+def seconds(work, *arguments):
+    started = time.perf_counter()
+    work(*arguments)
+    return round(time.perf_counter() - started, 3)
+
+
+@contextmanager
+def watching(station, path):
+    """A client that follows the bus into a file."""
+    with path.open("w") as out:
+        watcher = subprocess.Popen([*STATION, "watch", "--json"], env=station.environment, stdout=out)
+    try:
+        yield watcher
+    finally:
+        watcher.kill()
+        watcher.wait()
