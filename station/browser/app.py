@@ -44,6 +44,7 @@ MAX_CONNECTIONS = 200
 POLL_S = 2.0  # events can be lost
 LONGEST_WAIT_S = 25.0
 COMMAND_TIMEOUT_S = 30.0
+STATUS_TIMEOUT_S = 10.0
 
 
 class Order(msgspec.Struct, forbid_unknown_fields=True):
@@ -132,7 +133,7 @@ class Site:
         return Response(status_code=204)
 
     def _describe(self, store: Store) -> bytes:
-        status = self._client.status()
+        status = self._client.status(STATUS_TIMEOUT_S)
         faults = [f"{each.name}: {each.detail or each.state}" for each in status.services if each.trouble]
         faults += [f"{each.name} is {each.state}" for each in status.services if each.state != "ready"]
         capture = status.of("capture").values

@@ -43,7 +43,7 @@ def current_case(store: Store) -> dict[str, Any] | None:
     chosen = view.chosen_field
     return msgspec.structs.asdict(view.case) | {
         "noun": build_workflow(case.workflow, store.settings).noun,
-        "classes": store.classes(case.workflow),
+        "classes": list(dict.fromkeys([*view.assessment.scores, *store.classes(case.workflow)])),
         "updating": view.updating,
         "signings": view.signings,
         "version": view.verdict.version if view.verdict else None,

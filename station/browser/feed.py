@@ -22,6 +22,7 @@ class Feed:
         self.changed = asyncio.Event()  # set and replaced at each event: take it before reading the store
         self.announcement: tuple[float, str] | None = None  # what the station last said by itself, and when
         self._view: LiveView | None = None
+        self._viewed_at = 0.0
         self._viewed = asyncio.Event()
         self._wanted = threading.Event()
         self._wanted_at = 0.0
@@ -31,9 +32,13 @@ class Feed:
     async def view_after(self, taken: float) -> LiveView | None:
         self._wanted_at = time.monotonic()
         self._wanted.set()
-        if self._view is None or self._view.taken <= taken:
+        if self._fresh_view(taken) is None:
             await until_set(self._viewed, LIVE_WAIT_S)
-        return self._view if self._view and self._view.taken > taken else None
+        return self._fresh_view(taken)
+
+    def _fresh_view(self, after: float) -> LiveView | None:
+        view, age_s = self._view, time.monotonic() - self._viewed_at
+        return view if view and view.taken > after and age_s < LIVE_WAIT_S else None
 
     def _follow_events(self) -> None:
         for event in self._client.follow(idle_s=60):
@@ -46,7 +51,7 @@ class Feed:
                 if time.monotonic() - self._wanted_at > LEASE_KEPT_S:
                     break
                 if isinstance(message, LiveView):
-                    self._view = message
+                    self._view, self._viewed_at = message, time.monotonic()
                     self._loop.call_soon_threadsafe(self._wake_viewers)
             self._view = None
             self._wanted.clear()

@@ -19,10 +19,7 @@ def anonymised(view: CaseView, classes: Collection[str]) -> CaseView:
     case, verdict = view.case, view.verdict
     diagnosis = case.diagnosis and _label(case.diagnosis, known)
     case = replace(case, name=ANONYMOUS, patient=None, note=None, draft=None, created=0, diagnosis=diagnosis)
-    fields = [
-        replace(field, source="", notes=[], captured=0, error=field.error and "it could not be measured")
-        for field in view.fields
-    ]
+    fields = [replace(field, source="", objective=None, notes=[], captured=0) for field in view.fields]
     signings = [
         Signing(0, WITHHELD, _label(each.diagnosis, known), each.reason and WITHHELD)
         for each in view.signings

@@ -2,6 +2,7 @@
 
 import base64
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import IO
@@ -10,7 +11,7 @@ import numpy as np
 
 from station.assessment import FieldResult, Neighbour
 from station.casework.frames import load_frame
-from station.casework.view import neighbour_picture
+from station.casework.view import crop_object, neighbour_picture
 from station.errors import StationError
 from station.imaging.writing import encode_jpeg, shrink
 from station.reports import plots
@@ -34,6 +35,7 @@ class Plate:
     picture: str | None = None
     fault: str | None = None  # why there is no picture
     paths: dict[str, str] = field(default_factory=dict)  # by status
+    labels: list[tuple[float, float, str]] = field(default_factory=list)  # under objects that have a class
 
     @property
     def scale_bar(self) -> tuple[float, str]:
@@ -61,6 +63,7 @@ def write_page(dossier: Dossier, file: IO[bytes]) -> None:
         classes=list(assessment.scores),
         plates=(_plate(dossier, each, results.get(each.id), side) for each in dossier.fields),
         neighbours=[(each, _neighbour(dossier, each)) for each in assessment.neighbours],
+        query=_query(dossier),
         histograms=_histograms(dossier),
         release=version("microscope-station"),
     )
@@ -86,6 +89,11 @@ def _plate(dossier: Dossier, stored: StoredField, result: FieldResult | None, si
         layers = [drawing.outlines, *filter(None, [drawing.nuclei])]
         for status, ids in groups.items():
             plate.paths[status] = "".join(plots.outline_path(each, ids, plate.scale) for each in layers)
+        for (x, y, width, height), label in zip(
+            measured.measurements.boxes.tolist(), measured.labels, strict=True
+        ):
+            if label:
+                plate.labels.append(((x + width / 2) * plate.scale, (y + height) * plate.scale, label))
     return plate
 
 
@@ -96,6 +104,18 @@ def _neighbour(dossier: Dossier, neighbour: Neighbour) -> str | None:
     except StationError:
         return None
     return None if rgb is None else _embedded(thumbnail(rgb))
+
+
+def _query(dossier: Dossier) -> str | None:
+    """The object that the neighbours answer, where they answer one."""
+    queried = dossier.assessment.queried
+    stored = next((each for each in dossier.fields if queried and each.id == queried.field), None)
+    if not (queried and stored and (measured := dossier.measured(stored))):
+        return None
+    with suppress(StationError):  # its field's plate says what is wrong
+        for box in measured.measurements.boxes[measured.measurements.ids == queried.object]:
+            return _embedded(thumbnail(crop_object(load_frame(dossier.store.pictures, stored).rgb, box)))
+    return None
 
 
 def _histograms(dossier: Dossier) -> list[plots.Histogram]:

@@ -78,7 +78,7 @@ def outline_path(outlines: Outlines, ids: Collection[int], scale: float) -> str:
 
 
 def roc_curve(held_out: Sequence[HeldOut], name: str) -> list[tuple[float, float]]:
-    """(1 − specificity, sensitivity) of one class against the rest, at every threshold. Ties move together."""
+    """(1 − specificity, sensitivity) of one class against the rest, at every distinct score."""
     scores = np.array([each.scores.get(name, 0.0) for each in held_out])
     positive = np.array([each.truth == name for each in held_out])
     _, rank = np.unique(-scores, return_inverse=True)
@@ -89,7 +89,7 @@ def roc_curve(held_out: Sequence[HeldOut], name: str) -> list[tuple[float, float
 
 
 def calibration_points(held_out: Sequence[HeldOut], chance: float) -> list[tuple[float, float, int]]:
-    """(highest probability, how often it was right, cases) by bin. Every class weighs the same, as in fitting."""
+    """(highest probability, how often it was right, cases) by bin, with every class weighing the same."""
     scored = [each for each in held_out if each.forced is not None]
     _, truth, sizes = np.unique([each.truth for each in scored], return_inverse=True, return_counts=True)
     stated = np.array([max(each.scores.values()) for each in scored])

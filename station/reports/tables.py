@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import IO
 
+import numpy as np
+
 from station import NOTICE
 from station.errors import StationError
 from station.reports.dossier import Dossier
@@ -56,6 +58,7 @@ def write_objects(dossier: Dossier, file: IO[bytes]) -> None:
         found, start = each.measurements, _cells([case.name, case.simulated, each.field.number])
         numbers = ",".join("%.7g" if key in each.keys else "" for key in keys)
         values = each.values[:, [each.keys.index(key) for key in keys if key in each.keys]]
+        values = np.where(np.isfinite(values), values, np.nan)
         places = zip(found.centres.tolist(), found.boxes[:, 2:].tolist(), strict=True)
         for number, status, label, (centre, size), row in zip(
             found.ids.tolist(), each.statuses, each.labels, places, values, strict=True

@@ -61,7 +61,8 @@ export class Commands {
   /** Asks first for whatever the command needs. */
   run(name) {
     const { argument, optional } = table.commands[name];
-    if (name === "similar") this.send(name, { value: this.shown?.query.attributes.join() });
+    if (name === "region") this.own.r();
+    else if (name === "similar") this.send(name, { value: this.shown?.query.attributes.join() });
     else if (name === "sign" && this.shown?.updating) tell("The suggestion is being updated: sign when it is shown", true);
     else if ((argument && !optional) || name === "sign" || name === "delete") this.#askFor(name);
     else this.send(name);

@@ -67,7 +67,9 @@ export class Field {
     const { shapes, nuclei } = this.#objects ?? {};
     const draw = (context, view) => this.#tiles.draw(context, view);
     const { id: field, statusOf, chosen } = this;
-    return { field, width, height, mpp, region, draw, shapes, nuclei, statusOf, chosen };
+    const { assessment, updating } = this.shown;
+    const queried = !updating && assessment.queried?.field === field ? assessment.queried.object : null;
+    return { field, width, height, mpp, region, draw, shapes, nuclei, statusOf, chosen, queried };
   }
 
   measures(id) {

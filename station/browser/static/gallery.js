@@ -3,7 +3,7 @@
 import { address, bitmapOf, parcel, table } from "./api.js";
 import { closeButton, showDialog } from "./commands.js";
 import { $, capital, colourOf, fill, make, number } from "./dom.js";
-import { strokeBoldly, STYLES, trace } from "./shapes.js";
+import { QUERY_COLOUR, strokeBoldly, STYLES, trace } from "./shapes.js";
 
 const CLOSE_UP_SIDE = 160; // CSS pixels
 
@@ -26,7 +26,7 @@ function title({ assessment: { queried, neighbours }, noun, updating }, field) {
     .map(([label, voters]) => `${voters.length} ${label}`);
   return [
     queried && field ? `${capital(noun[0])} ${queried.object} of field ${field.number} and its likes` : "Most similar confirmed cases",
-    make("span", updating ? "updating…" : votes.length ? `votes: ${votes.join(", ")}` : "for comparison; they do not vote"),
+    make("span", updating ? "updating…" : votes.length ? `votes: ${votes.join(", ")}` : "nearest first, with distances; they do not vote"),
   ];
 }
 
@@ -72,12 +72,12 @@ function drawCloseUps([plain, outlined, rebuilt], { region, outlines, nuclei, sk
   }
   bitmap.close();
   path(outlined, [...outlines, ...nuclei]);
-  strokeBoldly(outlined, STYLES.counted.colour, 1.5);
+  Object.assign(outlined, { strokeStyle: STYLES.counted.colour, lineWidth: 2 * devicePixelRatio }).stroke();
   if (!sketch) return;
   path(rebuilt, [sketch]);
-  rebuilt.fillStyle = "#a99bff44";
+  rebuilt.fillStyle = `${QUERY_COLOUR}44`;
   rebuilt.fill();
-  strokeBoldly(rebuilt, "#c3b9ff", 2);
+  strokeBoldly(rebuilt, QUERY_COLOUR, 2);
 }
 
 function neighbour({ field, object, label, distance, votes }, classes) {

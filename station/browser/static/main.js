@@ -1,6 +1,6 @@
 // Follows the station's state and keeps the page in step with it.
 
-import { ask } from "./api.js";
+import { ask, Refusal } from "./api.js";
 import { Commands } from "./commands.js";
 import { $, capital, counted, fill, make, number, tell } from "./dom.js";
 import { Field } from "./field.js";
@@ -13,6 +13,7 @@ import { Stage } from "./stage.js";
 const RETRY_MS = 1000;
 const TOOLTIP_LINES = 8;
 const PAN_STEP = 120;
+const NO_ANSWER = "The station is not answering. If it was restarted, “station view” prints the new address.";
 
 let state = { case: null, faults: [] };
 let lost = "Connecting…"; // why the state is not known
@@ -63,7 +64,8 @@ function chooseField(id) {
 }
 
 function selectRectangle(wanted) {
-  stage.drawsRectangle = wanted && !showsLive;
+  if (wanted) showsLive = false;
+  stage.drawsRectangle = wanted;
   stage.cancelDrag();
   $("#stage").classList.toggle("selecting", stage.drawsRectangle);
   draw();
@@ -83,6 +85,7 @@ function draw() {
     shown ? [shown.name, make("span", [shown.patient && `patient ${shown.patient}`, shown.workflow, shown.state].filter(Boolean).join(" · "))] : !lost && "No case is open",
   );
   $("#faults").textContent = state.faults.join(" · ");
+  $("#key").hidden = !field;
   $("#show-live").ariaPressed = showsLive;
   $("#show-field").ariaPressed = !showsLive;
   drawButtons(shown);
@@ -111,12 +114,12 @@ function drawButtons(shown) {
     classified && commands.button("reclassify", "Reclassify…"),
     isOut ? commands.button("include", `Include ${what}`) : commands.button("exclude", `Exclude ${what}`),
     stored.region && make("button", { onclick: () => commands.send("region") }, "Whole field"),
-    commands.button("region", "Rectangle", { onclick: own.r, ariaPressed: stage.drawsRectangle }),
+    commands.button("region", "Rectangle", { ariaPressed: stage.drawsRectangle }),
   ]);
 }
 
 function drawStage() {
-  const scene = (showsLive ? live.frame : field?.scene) ?? null;
+  const scene = (showsLive ? !state.camera_lost && live.frame : field?.scene) || null;
   const [caption, troubles] = !scene ? ["", []] : showsLive ? liveFacts(scene) : fieldFacts(field.stored);
   const scale = scene && (scene.mpp ? `${number(scene.mpp)} µm/px` : "scale unknown");
   stage.show(scene);
@@ -124,7 +127,6 @@ function drawStage() {
   $("#empty").textContent = scene ? "" : whyEmpty();
   $("#trouble").textContent = troubles.filter(Boolean).map(capital).join(" · ");
   $("#trouble").hidden = !$("#trouble").textContent;
-  $("#key").hidden = showsLive || !scene;
   $("#simulated").hidden = !(state.case?.simulated || scene?.simulated);
   const chosen = field?.measures(field.chosen) ? field.chosen : null;
   const facts = chosen && [field.id, chosen, state.case.revision, state.case.updating];
@@ -174,14 +176,15 @@ async function follow(signal) {
       if (response.status === 204) continue;
       since = response.headers.get("etag");
       adopt(await response.json());
+      draw();
     } catch (error) {
       if (signal.aborted) return;
       // Nothing stays on screen that may no longer be true.
       [state, since] = [{ case: null, faults: [] }, null];
-      lost = error.status === 403 ? "This address has expired. Run “station view” for the new one." : "The station is not answering. If it was restarted, run “station view” for the new address.";
+      lost = error instanceof Refusal && error.status !== 403 ? capital(error.message) : NO_ANSWER;
+      draw();
+      await new Promise((resume) => setTimeout(resume, RETRY_MS));
     }
-    draw();
-    if (lost) await new Promise((resume) => setTimeout(resume, RETRY_MS));
   }
 }
 

@@ -54,17 +54,17 @@ function diagnosis({ signings, draft, note, updating }, commands) {
   ];
 }
 
-function fieldList({ fields, chosen, assessment }, _, chooseField) {
+function fieldList({ fields, chosen, assessment, noun }, _, chooseField) {
   if (!fields.length) return null;
   const results = new Map(assessment.fields.map((result) => [result.field, result]));
-  const buttons = fields.map(({ id, number, state, counted, left_out }) => {
+  const buttons = fields.map(({ id, number, state, counted: count, left_out }) => {
     const { label, flag } = results.get(id) ?? {};
     const pending = state === "captured" || state === "segmented";
     return make(
       "button",
       { onclick: () => chooseField(id), ariaPressed: id === chosen, title: left_out ?? flag ?? "" },
       make("b", number, flag && !left_out && " ⚑"),
-      make("span", pending ? "measuring" : left_out ? "left out" : [counted, label && ` · ${label}`]),
+      make("span", pending ? "measuring" : left_out ? "left out" : label ? `${count} · ${label}` : counted(count, noun)),
     );
   });
   return [make("h2", "Fields"), make("div.fields", buttons)];

@@ -7,6 +7,7 @@ export const STYLES = {
   "counted before": { colour: "#ffe14d", dash: [4, 3] },
   "not counted": { colour: "#ffffff", dash: [1, 3] },
 };
+export const QUERY_COLOUR = "#b3a7ff";
 const SHORTEST_STEP = 2; // on the screen: finer detail is skipped
 const THICK_BELOW = 500; // polygons in view; a canvas strokes one-pixel lines many times faster
 

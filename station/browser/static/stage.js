@@ -1,7 +1,7 @@
 // The picture with its outlines and scale bar, and what the pointer does on it.
 
 import { $ } from "./dom.js";
-import { drawOutlines, strokeBoldly, trace } from "./shapes.js";
+import { drawOutlines, QUERY_COLOUR, strokeBoldly, trace } from "./shapes.js";
 import { View } from "./view.js";
 
 const DRAG_FROM = 4; // CSS pixels
@@ -9,7 +9,8 @@ const REDRAWN_WHILE_MOVING = 400; // with more outlines in view, the last drawin
 const SETTLED_MS = 150;
 
 /**
- * Shows a scene: {width, height, mpp, draw(context, view), shapes, nuclei, statusOf(id), chosen, region}.
+ * Shows a scene: {width, height, mpp, draw(context, view), shapes, nuclei, statusOf(id)},
+ * which for a stored field also has its id as `field`, and {region, chosen, queried}.
  * Calls onHover(id, pointer), onClick(id) and onRectangle({x, y, width, height}).
  */
 export class Stage {
@@ -142,6 +143,13 @@ export class Stage {
       context.beginPath();
       for (const { points } of (this.showsOutlines && scene.shapes?.of(id)) || []) trace(context, points, view);
       strokeBoldly(context, colour, width);
+    }
+    for (const { box } of scene.shapes?.of(scene.queried) ?? []) {
+      const [left, top, right, bottom] = view.onScreen(...box);
+      const gap = 7 * devicePixelRatio;
+      context.beginPath();
+      context.roundRect(left - gap, top - gap, right - left + 2 * gap, bottom - top + 2 * gap, gap);
+      strokeBoldly(context, QUERY_COLOUR, 2);
     }
   }
 

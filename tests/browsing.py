@@ -1,0 +1,64 @@
+"""The viewer as a browser and as a script reach it, for tests and benchmarks."""
+
+import http.client
+import json
+from contextlib import closing, contextmanager
+
+from playwright.sync_api import sync_playwright
+
+from station.browser.address import HOST, read_address
+
+OFFLINE = (
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+)
+
+
+@contextmanager
+def chromium(executable):
+    with (
+        sync_playwright() as playwright,
+        closing(playwright.chromium.launch(executable_path=executable, args=OFFLINE)) as browser,
+    ):
+        yield browser
+
+
+def fetch(station, path, body=None, **headers):
+    """The response, with its content as `body`. A path that starts with a slash gets no token."""
+    address = read_address(station.home)
+    with closing(http.client.HTTPConnection(HOST, address.port, timeout=60)) as connection:
+        connection.request(
+            "GET" if body is None else "POST",
+            path if path.startswith("/") else f"/{address.token}/{path}",
+            json.dumps(body) if isinstance(body, dict) else body,
+            headers,
+        )
+        response = connection.getresponse()
+        response.body = response.read()
+    return response
+
+
+def on_screen(page, field, x, y):
+    """Where a point of the fitted picture is in the window."""
+    room = page.locator("#stage").bounding_box()
+    zoom = min(room["width"] / field.width, room["height"] / field.height)
+    return (
+        room["x"] + room["width"] / 2 + (x - field.width / 2) * zoom,
+        room["y"] + room["height"] / 2 + (y - field.height / 2) * zoom,
+    )
+
+
+def wait_until_drawn(page):
+    """Until the picture is there, with outlines on it."""
+    page.wait_for_function(
+        """() => ["picture", "outlines"].every((id) => {
+            const canvas = document.getElementById(id);
+            const [x, y] = [canvas.width / 2 - 150, canvas.height / 2 - 150];
+            return canvas.getContext("2d").getImageData(x, y, 300, 300).data.some(Boolean);
+        })""",
+        polling=50,
+    )
