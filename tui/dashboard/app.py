@@ -1,5 +1,7 @@
 """The application: a theme, the shell, and the way in for keys."""
 
+from typing import ClassVar
+
 from textual import events
 from textual.app import App
 from textual.screen import Screen
@@ -16,7 +18,9 @@ from tui.dashboard.widgets.picture import Graphics
 class Dashboard(App[None]):
     TITLE = "Microscope station"
     CSS_PATH = "dashboard.tcss"
-    COMMANDS = {Palette}  # noqa: RUF012
+    COMMANDS: ClassVar = {Palette}
+    HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "narrow"), (110, "wide")]
+    VERTICAL_BREAKPOINTS: ClassVar = [(0, "short"), (32, "tall")]
     ALLOW_SELECT = False  # a drag draws a region
 
     def __init__(self, home: Home, settings: Settings, graphics: Graphics | None = None) -> None:

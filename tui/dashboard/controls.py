@@ -6,10 +6,12 @@ from typing import Any
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widget import Widget
+from textual.worker import Worker
 
 from station.assessment import UNIDENTIFIED
 from station.bus.messages import Request
 from station.commands import COMMANDS
+from station.errors import StationError
 from station.text import counted
 from tui.dashboard.dialogs import Ask, Confirm, NewCase
 from tui.dashboard.keys import key_of
@@ -21,6 +23,12 @@ from tui.dashboard.widgets.suggestion import verdict_lines
 OBJECTIVES = ("4", "10", "20", "40", "60", "100")
 _OF_CHOSEN = ("exclude", "include", "reclassify", "confirm", "similar")
 _OF_WHOLE_CASE = ("amend", "promote", "delete")
+_CONFIRMED = {
+    "promote": ("It will guide later suggestions.", "add it"),
+    "delete": ("Its pictures, and whatever it gave the library, go too. This cannot be undone.", "delete it"),
+    "dismiss_waiting": ("The files stay in the folder, and no case will take them.", "dismiss them"),
+    "blank": ("Later fields from this objective will be corrected by it.", "the glass is blank"),
+}
 _EXAMPLES = {
     "scale": "µm per pixel, such as 0.25",
     "region": "X,Y,W,H in pixels; empty for the whole field",
@@ -37,20 +45,29 @@ class Controls:
 
     def __init__(self, owner: Widget, session: Session, aim: Callable[[str], Mapping[str, Any]]) -> None:
         self._owner, self._session, self._aim = owner, session, aim
+        self._questions: Worker | None = None
+
+    @property
+    def asking(self) -> bool:
+        return bool(self._questions and not self._questions.is_finished)
 
     def run(self, name: str, **given: Any) -> None:
         """The case, cell and revision are those on screen now, however long the questions take."""
         shown, command = self._session.shown, COMMANDS[name]
-        request = Request(name, **{**_on_screen(name, shown), **self._aim(name), **given})
-        if refusal := _refusal(request, shown):
-            self._session.refuse(refusal)
-        elif name in _OF_WHOLE_CASE or (command.argument and not _answered(request)):
-            self._owner.run_worker(self._ask_then_send(request, shown), group="questions", exclusive=True)
+        try:
+            request = Request(name, **{**_on_screen(name, shown), **self._aim(name), **given})
+            _check(request, shown)
+        except StationError as refusal:
+            self._session.refuse(str(refusal))
+            return
+        if name in _CONFIRMED or (command.argument and not _answered(request)):
+            self._questions = self._owner.run_worker(self._ask_then_send(request, shown))
         else:
             self._send(request)
 
     def cancel(self) -> None:
-        self._owner.workers.cancel_group(self._owner, "questions")
+        if self._questions:
+            self._questions.cancel()
 
     def _send(self, request: Request) -> None:
         if request.name in ("new_case", "open_case"):
@@ -80,11 +97,9 @@ class Controls:
                 request.value = await self._put(Ask(title, about, "the new diagnosis", classes))
                 about.append(line(("New diagnosis ", MUTED), (request.value or "", "bold")))
                 request.reason = await self._put(Ask(title, about, "the reason, which is kept with the case"))
-            case "promote":
-                await self._put(Confirm(title, [*about, line("It will guide later suggestions.")], "add it"))
-            case "delete":
-                loss = "Its pictures, and whatever it gave the library, go too. This cannot be undone."
-                await self._put(Confirm(title, [*about, line(loss)], "delete it", dangerous=True))
+            case name if name in _CONFIRMED:
+                consequence, verb = _CONFIRMED[name]
+                await self._put(Confirm(title, [*about, line(consequence)], verb, dangerous=name == "delete"))
             case "objective":
                 request.value = await self._put(Ask(title, [], "its magnification", OBJECTIVES))
             case "note":
@@ -111,7 +126,13 @@ class Controls:
             *verdict_lines(shown),
         ]
         request.value = await self._put(
-            Ask("Sign the case", about, "your diagnosis", shown.classes, text=view.case.draft or "")
+            Ask(
+                "Sign the case",
+                about,
+                "type your diagnosis, or choose one",
+                shown.classes,
+                text=view.case.draft or "",
+            )
         )
         about += [BLANK, line("Your diagnosis: ", (request.value or "", "bold"))]
         about += [line(("A signed case changes only by an amendment.", MUTED))]
@@ -145,18 +166,22 @@ def _answered(request: Request) -> bool:
     return request.value is not None or clicked is not None or request.name in ("exclude", "include")
 
 
-def _refusal(request: Request, shown: Shown | None) -> str | None:
-    """What is not worth a question, and what the daemon cannot know."""
-    command = COMMANDS[request.name]
-    if request.case is None:
-        needs_case = command.of_case or request.name in _OF_WHOLE_CASE
-        return f"no case is open: press {key_of('new_case')} or scan a barcode" if needs_case else None
-    if command.owner == "capture" and request.named:
-        return f"case {request.case} is not at the microscope: press {key_of('open_case')} to open it"
-    if shown and request.name in ("sign", "diagnosis", "note") and shown.view.case.state == "signed":
-        return f"case {request.case} is signed: press {key_of('amend')} to amend it"
-    if shown and request.name == "sign" and shown.view.updating:
-        return "the case is still being assessed: sign when its suggestion is shown"
-    if request.name in ("reclassify", "confirm") and request.object is None:
-        return "choose a cell first"
-    return None
+def _check(request: Request, shown: Shown | None) -> None:
+    """Refuses what the daemon cannot know to be wrong, and what it would refuse only after the questions."""
+    name, command = request.name, COMMANDS[request.name]
+    if request.case is None and (command.of_case or name in _OF_WHOLE_CASE):
+        raise StationError(f"no case is open: press {key_of('new_case')} or scan a barcode")
+    if shown is None or shown.name != request.case:
+        return
+    if command.owner == "capture" and not shown.current:
+        raise StationError(
+            f"case {shown.name} is not at the microscope: press {key_of('open_case')} to open it"
+        )
+    if name in ("sign", "diagnosis", "note") and shown.view.signings:
+        raise StationError(f"case {shown.name} is signed: press {key_of('amend')} to amend it")
+    if name in ("amend", "promote") and not shown.view.signings:
+        raise StationError(f"case {shown.name} is not signed yet")
+    if name == "sign" and shown.view.updating:
+        raise StationError("the case is still being assessed: sign when its suggestion is shown")
+    if name in ("reclassify", "confirm") and request.object is None:
+        raise StationError("choose a cell first")

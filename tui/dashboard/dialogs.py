@@ -38,6 +38,9 @@ class Dialog(ModalScreen[T]):
     def body(self) -> ComposeResult:
         raise NotImplementedError
 
+    def on_mount(self) -> None:
+        self.set_focus(next(iter(self.query(Input)), None))
+
 
 class Ask(Dialog[str]):
     """A line of text. Typing narrows the choices, and what was typed is always one of them."""

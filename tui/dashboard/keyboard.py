@@ -1,4 +1,4 @@
-"""Every key passes here first: a scanner's go to a case, a pedal's to its command, a person's onward."""
+"""Every key passes here first: a scanner's open a case, and a person's run a command or go onward."""
 
 import asyncio
 import time
@@ -9,11 +9,13 @@ from textual.events import Key
 from textual.widgets import Input
 
 from station.dashboard_settings import DashboardSettings
+from tui.dashboard.keys import COMMAND_BY_CHARACTER
 from tui.dashboard.scanner import Run, Scanner
 from tui.dashboard.shell import Shell
 
 REPEAT_WITHIN_S = 0.7  # longer than a keyboard's wait before a held key repeats
 SETTLE_S = 0.001
+QUESTION_WITHIN_S = 2.0
 
 
 class Keyboard:
@@ -38,22 +40,31 @@ class Keyboard:
 
     async def _route(self, runs: list[Run]) -> None:
         for run in runs:
-            box = self._app.focused if isinstance(self._app.focused, Input) else None
+            box = await self._focused_box()
             if run.scanned and not (box and box.has_class("scannable")):
                 await self._shell.scanned(run.text)
             elif run.by_hand or box:
                 for key in run.keys:
-                    if (box and key.is_printable) or not self._pedal(key):
-                        await self._forward(key)
+                    await self._press(key)
             else:
                 self._shell.session.refuse("ignored keys too fast for a hand: a scanner must end with Enter")
 
-    def _pedal(self, key: Key) -> bool:
-        """Whether the key is a pedal's. One that is held down acts once."""
-        command = self._pedals.get(key.character or key.key if key.is_printable else key.key)
-        if command is None or self._app.screen is not self._shell:
-            return False
-        if key.time - self._pressed_at.get(command, -REPEAT_WITHIN_S) >= REPEAT_WITHIN_S:
-            self._shell.controls.run(command)
-        self._pressed_at[command] = key.time
-        return True
+    async def _press(self, key: Key) -> None:
+        name = key.character or "" if key.is_printable else key.key
+        typing = await self._focused_box() and key.is_printable
+        command = self._pedals.get(name) or COMMAND_BY_CHARACTER.get(name)
+        if command is None or typing or self._app.screen is not self._shell:
+            await self._forward(key)
+            return
+        if name not in self._pedals or key.time - self._pressed_at.get(name, 0) >= REPEAT_WITHIN_S:
+            self._shell.controls.run(command)  # a pedal that is held down acts once
+        self._pressed_at[name] = key.time
+
+    async def _focused_box(self) -> Input | None:
+        """Waits for a question that is on its way, so that what is typed ahead goes into it."""
+        app, until = self._app, time.monotonic() + QUESTION_WITHIN_S
+        while self._shell.controls.asking and time.monotonic() < until:
+            if app.screen is not self._shell and app.screen.is_mounted:
+                break
+            await asyncio.sleep(SETTLE_S)
+        return app.focused if isinstance(app.focused, Input) else None

@@ -1,6 +1,7 @@
 """Live views, at a pace that the processor and the connection can bear."""
 
 import os
+import select
 import threading
 import time
 from collections.abc import Callable
@@ -38,7 +39,7 @@ class LiveFeed:
         for view in self._client.follow(live=True, idle_s=IDLE_S):
             if self._stopped.is_set() or not self.watcher:
                 return
-            if not isinstance(view, LiveView) or self._in_flight:
+            if not isinstance(view, LiveView) or self._in_flight or _terminal_is_behind():
                 continue
             pause_s = min(max(self._period_s, (time.process_time() - cpu_s) / CPU_SHARE), LONGEST_PAUSE_S)
             if time.monotonic() - passed_at >= pause_s:
@@ -53,3 +54,8 @@ class LiveFeed:
         self._in_flight = False
         if self.watcher:
             self.watcher(view, rgb)
+
+
+def _terminal_is_behind() -> bool:
+    """Textual draws on standard error. Frames that queued there would stand between a key and its answer."""
+    return not select.select([], [2], [], 0)[1]

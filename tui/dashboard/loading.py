@@ -4,6 +4,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
+import cv2
 import numpy as np
 
 from station.assessment import Neighbour
@@ -18,6 +19,7 @@ from tui.dashboard.painting import Scene
 
 T = TypeVar("T")
 FIELD_SIDE, TILE_SIDE = 2048, 192
+DETAIL_SIDE = 112
 
 
 class Recent:
@@ -67,7 +69,7 @@ class Loader:
         def make() -> np.ndarray | None:
             rgb = self._picture(store, field)
             if object_id is None:
-                return rgb
+                return _densest(rgb)
             measured = self.measurements(store, field)
             if measured is None or object_id not in measured.ids:
                 return None
@@ -79,8 +81,12 @@ class Loader:
     def neighbour_tile(self, store: Store, view: CaseView, neighbour: Neighbour) -> np.ndarray | None:
         verdict = view.verdict
         assert verdict
-        key = verdict.version, neighbour.field, neighbour.object
-        return self._tile(key, lambda: neighbour_picture(store, verdict, neighbour))
+
+        def make() -> np.ndarray | None:
+            rgb = neighbour_picture(store, verdict, neighbour)
+            return _densest(rgb) if rgb is not None and neighbour.object is None else rgb
+
+        return self._tile((verdict.version, neighbour.field, neighbour.object), make)
 
     def measurements(self, store: Store, field: StoredField) -> Measurements | None:
         key = field.id, field.generation, field.state
@@ -94,3 +100,12 @@ class Loader:
 
     def _picture(self, store: Store, field: StoredField) -> np.ndarray:
         return self._fields.get(field.id, lambda: shrink(load_frame(store.pictures, field).rgb, FIELD_SIDE))
+
+
+def _densest(rgb: np.ndarray) -> np.ndarray:
+    """The darkest small square: a whole field at the size of a tile would show no nucleus."""
+    rgb = shrink(rgb, 8 * DETAIL_SIDE)
+    side = min(DETAIL_SIDE, *rgb.shape[:2])
+    means = cv2.blur(rgb[..., 1], (side, side), anchor=(0, 0))
+    left, top = cv2.minMaxLoc(means[: len(means) - side + 1, : means.shape[1] - side + 1])[2]
+    return rgb[top : top + side, left : left + side].copy()

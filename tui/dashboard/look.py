@@ -24,7 +24,7 @@ THEME = Theme(
 )
 MUTED, RULE, KEY = "$muted", "$rule", "bold $accent"
 GOOD, WARNING, BAD = "$success", "$warning", "$error"
-SELECTED, BADGE = "bold $background on $primary", "bold $background on $warning"
+SELECTED, BADGE = "$background on $primary", "$background on $warning"  # bold would turn black to grey
 _CLASS_COLOURS = ("#7cc4ff", "#f590bb", "#72d9ab", "#ffab70", "#c9a7ff", "#e3e078", "#6fe0e0")
 
 Part = str | tuple[str, str] | Content | None

@@ -7,14 +7,14 @@ import cv2
 import msgspec
 import numpy as np
 
-from station.imaging.outlines import Outlines, draw
+from station.imaging.outlines import SUBPIXEL_BITS, Outlines
 from station.imaging.region import Region
 from station.imaging.writing import rescale
 from tui.dashboard.look import BACKGROUND
 
-COUNTED, REPEATED, EXCLUDED, CHOSEN = (0, 235, 130), (150, 150, 150), (255, 40, 40), (255, 225, 0)
-COARSE_BELOW_PX = 300  # a canvas of half-blocks, on which a line of one pixel would hide a nucleus
-FINER = 3
+COUNTED, REPEATED, EXCLUDED, CHOSEN = (0, 225, 150), (150, 150, 150), (255, 40, 40), (255, 225, 0)
+STROKE, TINT = 2, 0.42
+SMALLEST_RING_PX = 16
 
 
 class Scene(msgspec.Struct, frozen=True, eq=False):
@@ -66,24 +66,29 @@ class Viewport(NamedTuple):
         return (np.rint(start).astype(int) - margin).tolist(), (np.rint(end).astype(int) + margin).tolist()
 
 
-def paint_scene(scene: Scene, view: Viewport, width: int, height: int, outlined: bool = True) -> np.ndarray:
-    finer = FINER if width < COARSE_BELOW_PX else 1
-    canvas = _placed(scene, Viewport(view.scale * finer, view.offset * finer), width * finer, height * finer)
-    if outlined and (outlines := scene.outlines):
-        shifted = Outlines(outlines.ids, outlines.starts, outlines.points + view.offset / view.scale)
-        counted = set(outlines.ids.tolist()).difference(scene.excluded, scene.repeated)
-        for colour, ids in ((COUNTED, counted), (REPEATED, scene.repeated), (EXCLUDED, scene.excluded)):
-            if ids:
-                canvas = draw(canvas, shifted, view.scale * finer, colour, ids)
-    canvas = cv2.resize(canvas, (width, height), interpolation=cv2.INTER_AREA)
-    stroke = 1 if finer > 1 else 2
-    for object_id in scene.excluded if outlined else ():
-        if box := scene.box(object_id):  # struck through, so that colour is not the only sign
-            cv2.line(canvas, *view.corners(box, stroke), EXCLUDED, stroke)
+def paint_scene(scene: Scene, view: Viewport, width: int, height: int, coarse: bool) -> np.ndarray:
+    """`coarse` is for block characters, which cannot show a thin line: small objects are tinted instead."""
+    canvas = _placed(scene, view, width, height)
+    if scene.outlines and len(scene.outlines.ids):
+        points = (scene.outlines.points + 0.5) * view.scale - 0.5 + view.offset
+        fixed = np.rint(points * 2**SUBPIXEL_BITS).astype(np.int32)
+        polygons = list(Outlines(scene.outlines.ids, scene.outlines.starts, fixed).polygons())
+        starts = scene.outlines.starts[:-1]
+        size = np.median(np.maximum.reduceat(points, starts) - np.minimum.reduceat(points, starts))
+        colours = dict.fromkeys(scene.repeated, REPEATED) | dict.fromkeys(scene.excluded, EXCLUDED)
+        for colour in (COUNTED, *set(colours.values())):
+            group = [polygon for each, polygon in polygons if colours.get(each, COUNTED) == colour]
+            if coarse and size < SMALLEST_RING_PX:
+                filled = cv2.fillPoly(canvas.copy(), group, colour, cv2.LINE_8, SUBPIXEL_BITS)
+                canvas = cv2.addWeighted(filled, TINT, canvas, 1 - TINT, 0)
+            else:
+                cv2.polylines(canvas, group, True, colour, 1 + coarse, cv2.LINE_8, SUBPIXEL_BITS)
+        for box in filter(None, map(scene.box, scene.excluded)):  # colour is not the only sign
+            cv2.line(canvas, *view.corners(box, STROKE), EXCLUDED, STROKE)
     if scene.region:
-        cv2.rectangle(canvas, *view.corners(scene.region), (255, 255, 255), stroke)
-    if box := scene.box(scene.chosen):
-        cv2.rectangle(canvas, *view.corners(box, 2 * stroke), CHOSEN, stroke)
+        cv2.rectangle(canvas, *view.corners(scene.region), (255, 255, 255), STROKE)
+    if chosen := scene.box(scene.chosen):
+        cv2.rectangle(canvas, *view.corners(chosen, 2 * STROKE), CHOSEN, STROKE)
     return canvas
 
 

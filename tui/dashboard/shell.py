@@ -2,7 +2,6 @@
 
 from typing import ClassVar
 
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
@@ -11,7 +10,6 @@ from station.home import Home
 from station.settings import Settings
 from tui.dashboard.controls import Controls
 from tui.dashboard.dialogs import KeyList
-from tui.dashboard.keys import COMMAND_BY_CHARACTER
 from tui.dashboard.pages.case import CasePage
 from tui.dashboard.pages.cases import CasesPage
 from tui.dashboard.pages.health import HealthPage
@@ -27,8 +25,6 @@ PAGES = (LivePage, CasePage, CasesPage, LibraryPage, HealthPage)
 
 class Shell(Screen[None]):
     AUTO_FOCUS = "LivePage"
-    HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "narrow"), (110, "wide")]
-    VERTICAL_BREAKPOINTS: ClassVar = [(0, "short"), (32, "tall")]
     BINDINGS: ClassVar[list[BindingType]] = [
         *(Binding(str(index + 1), f"page({index})") for index in range(len(PAGES))),
         Binding("question_mark", "keys"),
@@ -81,11 +77,6 @@ class Shell(Screen[None]):
             self._top.show(self.page.TITLE)
             self._bottom.show(self.page.hints())
             self.page.redraw()
-
-    def on_key(self, key: events.Key) -> None:
-        if key.is_printable and (name := COMMAND_BY_CHARACTER.get(key.character)):
-            key.stop()
-            self.controls.run(name)
 
     def action_command(self, name: str) -> None:
         self.controls.run(name)

@@ -21,8 +21,9 @@ _STOP_SIGNALS = (signal.SIGHUP, signal.SIGTERM)
 
 def run_in_terminal(home: Home, settings: Settings) -> None:
     app = Dashboard(home, settings, _find_graphics() if settings.dashboard.pictures == "auto" else None)
-    gc.freeze()  # a collection that walked the libraries would hold up a key
-    sys.setswitchinterval(0.001)  # and so would a reading thread that kept the interpreter for 5 ms
+    gc.freeze()  # a full collection holds up a key, so they are made short and rare
+    gc.set_threshold(20_000, 50, 100)
+    sys.setswitchinterval(0.001)  # nor may a reading thread keep the interpreter for 5 ms
     sys.__stderr__ = _Screen(open(2, "wb", closefd=False), encoding="utf-8")  # type: ignore[misc] # noqa: SIM115
     asyncio.run(_run(app))
     if app.return_code:
@@ -69,6 +70,6 @@ def _find_graphics() -> Graphics | None:
     logging.getLogger("textual_image").setLevel(logging.ERROR)
     from textual_image import renderable, widget
 
-    if renderable.Image not in (renderable.SixelImage, renderable.TGPImage):
-        return None
-    return Graphics(widget.Image, widget.get_cell_size())
+    if renderable.Image is renderable.TGPImage:
+        return Graphics(widget.get_cell_size(), widget.TGPImage)
+    return Graphics(widget.get_cell_size()) if renderable.Image is renderable.SixelImage else None

@@ -1,5 +1,6 @@
 """Every case, newest first, with search and filters."""
 
+from collections.abc import Mapping
 from typing import ClassVar, NamedTuple
 
 from textual import events
@@ -10,6 +11,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Input
 
+from station.errors import StationError
 from station.store.cases import Case
 from station.store.store import Store
 from station.text import MAX_NAME_LENGTH, counted
@@ -73,10 +75,12 @@ class CasesPage(Page):
         yield HorizontalGroup(self._box, Panel(self._filters, id="filters"))
         yield self._frame
 
-    def aim(self, command: str) -> dict[str, str | None]:
-        """These act on the row under the cursor, and with no row on no case."""
-        name = self.cases[self._cursor].name if self.cases else None
-        return {_OF_ROW[command]: name} if command in _OF_ROW else {}
+    def aim(self, command: str) -> Mapping[str, str]:
+        if command not in _OF_ROW:
+            return super().aim(command)
+        if not self.cases:
+            raise StationError("no case is under the cursor")
+        return {_OF_ROW[command]: self.cases[self._cursor].name}
 
     def on_resize(self) -> None:
         self.redraw()
@@ -172,10 +176,10 @@ class CasesPage(Page):
         if not self.cases:
             return [line(("No case matches" if any(self._search) else "There are no cases yet", MUTED))]
         wide = width >= 100
-        share = (width - (38 if wide else 14)) // (4 if wide else 3)
+        share = (width - (40 if wide else 15)) // (4 if wide else 3)
         widths = {
             "Case": share + 3,
-            "Started": 17 if wide else 11,
+            "Started": 19 if wide else 12,
             "Suggestion": share - 1,
             "Diagnosis": share,
         }

@@ -1,5 +1,6 @@
 """The reference cases, the model trained on them, and how well it did on patients it had not seen."""
 
+from collections.abc import Mapping
 from typing import ClassVar
 
 import msgspec
@@ -93,8 +94,8 @@ class LibraryPage(Page):
         if (shown := self.session.shown) and shown.view.case.id != self._case_id:
             self._case_id, self._workflow = shown.view.case.id, shown.view.case.workflow
 
-    def aim(self, command: str) -> dict[str, str]:
-        return {"workflow": self._workflow} if command == "train" else {}
+    def aim(self, command: str) -> Mapping[str, str]:
+        return {"workflow": self._workflow} if command == "train" else super().aim(command)
 
     def action_step(self, step: int) -> None:
         self._workflow = NAMES[(NAMES.index(self._workflow) + step) % len(NAMES)]

@@ -20,7 +20,6 @@ from tui.dashboard.painting import Scene
 from tui.dashboard.shown import Shown
 from tui.dashboard.widgets.field_view import FieldView
 from tui.dashboard.widgets.panel import Box, Panel
-from tui.dashboard.widgets.picture import NOISE
 from tui.dashboard.widgets.suggestion import Suggestion
 
 IN_FOCUS = 0.5
@@ -61,10 +60,11 @@ class LivePage(PicturePage):
 
     def leave(self) -> None:
         self.session.live.watcher = None
+        self._entitle()
 
     def _frame_came(self, live: LiveView, rgb: np.ndarray) -> None:
         self._live, self._loaded = live, "live"
-        self.field_view.show(Scene(rgb, live.width, live.height, live.outlines), NOISE)
+        self.field_view.show(Scene(rgb, live.width, live.height, live.outlines))
         self._gauges.redraw()
         self._entitle()
 
@@ -105,7 +105,7 @@ class LivePage(PicturePage):
         title: list[Part] = ["View"]
         if live:
             title = [
-                ("● Live", f"bold {GOOD}"),
+                ("● Live", f"bold {GOOD}") if self.session.live.watcher else "Paused",
                 (" SIMULATED ", BADGE) if live.simulated else None,
                 scale_text(live.mpp),
             ]
@@ -154,9 +154,16 @@ class LivePage(PicturePage):
         heard, said = (session.latest.get(topic) for topic in ("voice.heard", "voice.said"))
         if not (heard or said):
             detail = session.status.of("voice").detail if session.status else ""
-            listen = f"Say “station, …” or press {key_of('listen')}" if session.settings.voice.enabled else ""
-            return [fitted((sentence(detail), MUTED), width), line((listen, MUTED))]
+            how = (
+                f"Say “station, …” or press {key_of('listen')}" if session.value("voice", "listening") else ""
+            )
+            return [fitted((sentence(detail), MUTED), width), line((how, MUTED))]
+        refusal = heard.values.get("refused") if heard else None
+        words = line(
+            f"“{heard.text}” " if heard and heard.text else None,
+            (f"✘ {refusal}", WARNING) if refusal else None,
+        )
         return [
-            fitted(line(("Heard ", MUTED), heard and f"“{heard.text}”"), width),
-            line(("Said  ", MUTED), said and said.text),
+            fitted(line(("Heard ", MUTED), words), width),
+            line(("Said  ", MUTED), said.text if said else None),
         ]

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 
+from station.errors import StationError
 from tui.dashboard.controls import Controls
 from tui.dashboard.session import Session
 from tui.dashboard.widgets.field_view import FieldView
@@ -22,6 +23,9 @@ class Page(Container, can_focus=True):
         super().__init__()
         self.session, self.controls, self.graphics = session, controls, graphics
 
+    def watch_has_focus(self, _: bool) -> None:
+        """No style depends on focus, and restyling every part would double the cost of turning a page."""
+
     def enter(self) -> None:
         """The page has come into sight."""
 
@@ -37,7 +41,9 @@ class Page(Container, can_focus=True):
         return self.HINTS
 
     def aim(self, command: str) -> Mapping[str, Any]:
-        """What this page adds to a command's request."""
+        """What this page adds to a command's request. One stray key must not edit what is out of sight."""
+        if command in ("undo", "exclude", "include"):
+            raise StationError("the case is not in sight: edit it on the Live or the Case page")
         return {}
 
 
@@ -53,6 +59,9 @@ class PicturePage(Page):
     @property
     def field_view(self) -> FieldView:
         return self.query_one(FieldView)
+
+    def aim(self, command: str) -> Mapping[str, Any]:
+        return {}
 
     def action_roll(self, rows: int) -> None:
         self.query_one(Suggestion).scroll_relative(y=rows, animate=False)

@@ -72,6 +72,7 @@ class TopBars(VerticalGroup):
         objective = session.value("capture", "objective")
         facts: list[Part] = [
             ("AUTO", f"bold {GOOD}") if session.value("capture", "automatic") else None,
+            ("voice asleep", WARNING) if session.value("voice", "asleep") else None,
             f"×{objective}" if objective else None,
             state,
         ]

@@ -12,7 +12,7 @@ from station.imaging.region import Region
 from tui.dashboard.look import MUTED, line, sentence
 from tui.dashboard.painting import Scene, Viewport, paint_scene
 from tui.dashboard.widgets.panel import Panel
-from tui.dashboard.widgets.picture import Graphics, Picture
+from tui.dashboard.widgets.picture import BlockPicture, Graphics, picture_for
 
 ZOOMS = (1, 2, 4, 8)
 
@@ -32,7 +32,7 @@ class FieldView(Container):
         super().__init__()
         self.scene: Scene | None = None
         self.zoom, self._outlined = 1, True
-        self._picture = Picture(graphics)
+        self._picture = picture_for(graphics)
         self._picture.display = False
         self._absence = ""
         self._instead = Panel(lambda _: [line((sentence(self._absence), MUTED))], classes="instead")
@@ -42,12 +42,14 @@ class FieldView(Container):
         yield self._picture
         yield self._instead
 
-    def show(self, scene: Scene | str, noise: int = 0) -> None:
+    def show(self, scene: Scene | str) -> None:
         """A scene, or the words that stand in for one."""
+        if self.scene and isinstance(scene, str):
+            self._picture.wipe()
         self.scene, self._absence = (None, scene) if isinstance(scene, str) else (scene, "")
         self._picture.display, self._instead.display = bool(self.scene), not self.scene
         self._instead.redraw()
-        self._repaint(noise)
+        self._repaint()
 
     def step_zoom(self, step: int) -> None:
         self.zoom = ZOOMS[min(max(ZOOMS.index(self.zoom) + step, 0), len(ZOOMS) - 1)]
@@ -57,7 +59,7 @@ class FieldView(Container):
         self._outlined = not self._outlined
         self._repaint()
 
-    def _repaint(self, noise: int = 0) -> None:
+    def _repaint(self) -> None:
         if (scene := self.scene) is None:
             return
         if region := self._dragged_region():
@@ -65,9 +67,10 @@ class FieldView(Container):
 
         def painter(width: int, height: int) -> np.ndarray:
             view = Viewport.of(scene, width, height, self.zoom)
-            return paint_scene(scene, view, width, height, self._outlined)
+            drawn = scene if self._outlined else msgspec.structs.replace(scene, outlines=None)
+            return paint_scene(drawn, view, width, height, coarse=isinstance(self._picture, BlockPicture))
 
-        self._picture.paint(painter, noise)
+        self._picture.paint(painter, live=scene.field is None)
 
     def _in_picture(self, cell: Offset, across: float = 0.5) -> tuple[float, float]:
         """The point of the field under a screen cell: its centre, or with 0 and 1 its corners."""

@@ -1,4 +1,4 @@
-"""The case's cells, class by class."""
+"""The case's cells, class by class, the rarest first."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from tui.dashboard.shown import Shown
 from tui.dashboard.widgets.case_part import CasePart
 from tui.dashboard.widgets.tiles import Tile, TileRow
 
-PITCH, ROW_HEIGHT = 11, 6
+PITCH, ROW_HEIGHT = 10, 6
 MOST_ROWS = 8
 
 
@@ -26,6 +26,7 @@ class Row(NamedTuple):
 class Gallery(CasePart[tuple[int, list[Row]]]):
     def compose(self) -> ComposeResult:
         self._rows = [TileRow(self.graphics) for _ in range(MOST_ROWS)]
+        self._followed: object = None  # the chosen cell that was last brought into sight
         yield from self._rows
 
     def load(self, store: Store, shown: Shown, size: Size) -> tuple[int, list[Row]]:
@@ -33,9 +34,14 @@ class Gallery(CasePart[tuple[int, list[Row]]]):
         for cell in shown.view.assessment.objects:
             by_class[cell.label].append(cell)
         across, down = max((size.width + 1) // PITCH, 1), _rows_in(size)
-        ordered = sorted(by_class.values(), key=len, reverse=True)
+        ordered = sorted(by_class.values(), key=len)
         starts = [(cells, start) for cells in ordered for start in range(0, len(cells), across)]
-        first = min(self.first, max(len(starts) - down, 0))
+        first, query = min(self.first, max(len(starts) - down, 0)), shown.view.case.query
+        if (chosen := (query.field, query.object)) != self._followed:
+            self._followed = chosen
+            for at, (cells, start) in enumerate(starts):
+                if any((cell.field, cell.object) == chosen for cell in cells[start : start + across]):
+                    first = min(max(first, at - down + 1), at)
         rows = []
         for at, (cells, start) in enumerate(starts[first : first + down], first):
             label, part = cells[0].label, cells[start : start + across]

@@ -33,6 +33,7 @@ class Measurements(CasePart[tuple[int, list[Content]]]):
             return 0, [line(("Nothing is measured yet", MUTED))]
         ranges = shown.view.assessment.ranges
         columns = [column for column, feature in enumerate(shown.features) if feature.shown]
+        columns.sort(key=lambda column: -_separation(ranges.get(shown.features[column].key(mpp), {})))
         across = max((size.width + GUTTER) // (CHART_WIDTH + GUTTER), 1)
         width = (size.width + GUTTER) // across - GUTTER
         height = BAR_ROWS + 3 + max(map(len, ranges.values()), default=0)
@@ -48,7 +49,7 @@ class Measurements(CasePart[tuple[int, list[Content]]]):
             for row in range(height):
                 parts = (fitted(chart[row] if row < len(chart) else BLANK, width) for chart in charts)
                 lines.append(line(" " * GUTTER).join(parts))
-        legend = "├─●─┤ 10th, 50th, 90th percentile" if ranges else ""
+        legend = "├●┤ 10, 50, 90th centile" if ranges else ""
         place = f"↑↓ {start + 1}–{start + len(visible)} of {len(columns)}"
         return first, [*lines[:-1], spread((legend, MUTED), (place, MUTED), size.width)]
 
@@ -66,6 +67,14 @@ class Measurements(CasePart[tuple[int, list[Content]]]):
                 if field.id == query.field:
                     chosen = measured.values[measured.ids == query.object]
         return np.concatenate(counted), chosen, mpp
+
+
+def _separation(ranges: dict[str, tuple[float, float, float]]) -> float:
+    """How far the classes' medians lie apart, against their widths. The most telling charts come first."""
+    if not ranges:
+        return -1
+    lows, medians, highs = np.array(list(ranges.values())).T
+    return float(np.ptp(medians) / ((highs - lows).mean() + 1e-9))
 
 
 def _chart(

@@ -1,71 +1,67 @@
-"""A rectangle of pixels: the terminal's graphics where it has them, half-blocks elsewhere."""
+"""A rectangle of pixels: the terminal's graphics where it has them, block characters elsewhere."""
 
+import asyncio
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 from PIL import Image
-from rich.color import Color
-from rich.segment import Segment
-from rich.style import Style
 from textual.app import ComposeResult
-from textual.geometry import Region
+from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from tui.dashboard.look import BACKGROUND
+from tui.dashboard import blocks, sixels
 
 Painter = Callable[[int, int], np.ndarray]  # RGB of exactly that width and height
-NOISE = 12  # a row that differs by no more than this from what is shown is not sent again
 
 
 class Graphics(NamedTuple):
-    widget: Callable[[], Any]  # textual-image's, for this terminal
     cell: tuple[int, int]  # in pixels
+    kitty_widget: Callable[[], Any] | None = None  # textual-image's; None where the terminal draws sixels
 
 
 class Picture(Widget):
-    def __init__(self, graphics: Graphics | None) -> None:
-        super().__init__()
-        self.cell = graphics.cell if graphics else (1, 2)
-        self._image = graphics.widget() if graphics else None
-        self._painter: Painter | None = None
-        self._pixels = np.zeros((0, 0, 3), np.uint8)
-        self._strips: list[Strip] = []
+    """Subclasses say how pixels reach the terminal."""
 
-    def compose(self) -> ComposeResult:
-        if self._image is not None:
-            yield self._image
+    NOISE = 0  # a live row that differs by no more than this from what is shown is not sent again
+
+    def __init__(self, cell: tuple[int, int]) -> None:
+        super().__init__()
+        self.cell = cell
+        self._painter: Painter | None = None
+        self._means = np.zeros((0, 0), np.uint8)  # of each quarter of each cell on screen
+        self._strips: list[Strip] = []
 
     def on_resize(self) -> None:
         if self._painter:
             self.paint(self._painter)
 
-    def paint(self, painter: Painter, noise: int = 0) -> None:
+    def wipe(self) -> None:
+        self._painter, self._means, self._strips = None, self._means[:0], []
+
+    def paint(self, painter: Painter, live: bool = False) -> None:
         self._painter, (columns, rows) = painter, self.size
         if not (columns and rows):
             return
         pixels = painter(columns * self.cell[0], rows * self.cell[1])
-        if pixels.shape != self._pixels.shape:
-            self._pixels, self._strips, changed = pixels, [Strip([])] * rows, np.arange(rows)
-        else:
-            difference = np.maximum(pixels, self._pixels) - np.minimum(pixels, self._pixels)
-            changed = np.flatnonzero(difference.reshape(rows, -1).max(axis=1) > noise)
-        if not len(changed):
-            return
-        if self._image is not None:
-            self._pixels, self._image.image = pixels, Image.fromarray(pixels)
-            return
-        pairs = pixels.reshape(rows, 2, columns, 3)[changed]
-        self._pixels.reshape(rows, 2, columns, 3)[changed] = pairs
-        for row, codes in zip(changed.tolist(), _codes(pairs).tolist(), strict=True):
-            self._strips[row] = Strip(list(map(_block, codes)), columns)
-        self.refresh(*(Region(0, row, columns, 1) for row in changed.tolist()))
+        means = cv2.resize(pixels, (2 * columns, 2 * rows), interpolation=cv2.INTER_AREA).reshape(rows, -1)
+        noise = self.NOISE if live else 0
+        if means.shape != self._means.shape:
+            self._means, self._strips, noise = means, [], -1
+        if len(changed := np.flatnonzero(cv2.absdiff(means, self._means).max(axis=1) > noise)):
+            self._means[changed] = means[changed]
+            self._put(pixels, changed.tolist())
+
+    def _put(self, pixels: np.ndarray, changed_rows: list[int]) -> None:
+        raise NotImplementedError
 
     def render_lines(self, crop: Region) -> list[Strip]:
         """Passes by Textual's styling of every cell, which would take most of a frame's time."""
-        if self._image is not None or self._pixels.shape[:2] != (2 * self.size.height, self.size.width):
+        painted = self._strips and (self._strips[0].cell_length, len(self._strips)) == self.size
+        # Behind a dialog it is left out, or each key typed there would have every cell tinted again.
+        if not (painted and self.screen.is_active):
             return super().render_lines(crop)
         return [strip.crop(crop.x, crop.right) for strip in self._strips[crop.y : crop.bottom]]
 
@@ -73,20 +69,57 @@ class Picture(Widget):
         return ""
 
 
-def _codes(pairs: np.ndarray) -> np.ndarray:
-    """A number for each cell's two colours. At five bits a channel, most cells have been seen before."""
-    colours = (pairs >> 3).astype(np.int32) @ np.array([1 << 10, 1 << 5, 1], np.int32)
-    return colours[:, 0] << 15 | colours[:, 1]
+class BlockPicture(Picture):
+    NOISE = 16
+
+    def _put(self, pixels: np.ndarray, changed_rows: list[int]) -> None:
+        columns, rows = self.size
+        self._strips = self._strips or [Strip([])] * rows
+        changed = np.concatenate(pixels.reshape(rows, -1, *pixels.shape[1:])[changed_rows])
+        for row, strip in zip(changed_rows, blocks.to_strips(changed), strict=True):
+            self._strips[row] = strip
+        self.refresh(*(Region(0, row, columns, 1) for row in changed_rows))
 
 
-@lru_cache(1 << 15)
-def _block(code: int) -> Segment:
-    return Segment("▀", Style.from_color(_colour(code >> 15), _colour(code & 0x7FFF)))
+class SixelPicture(Picture):
+    _newest: tuple[np.ndarray, Size] | None = None
+    _encoding = False
+
+    def _put(self, pixels: np.ndarray, changed_rows: list[int]) -> None:
+        self._newest = pixels, self.size
+        if not self._encoding:
+            self._encoding = True
+            self.run_worker(self._encode())
+
+    async def _encode(self) -> None:
+        while self._newest:
+            (pixels, size), self._newest = self._newest, None
+            strips = await asyncio.to_thread(sixels.to_strips, pixels, *size)
+            if self._painter:
+                self._strips = strips
+                self.refresh()
+        self._encoding = False
 
 
-@lru_cache(1 << 15)
-def _colour(code: int) -> Color:
-    levels = code >> 10, code >> 5 & 31, code & 31
-    if levels == tuple(level >> 3 for level in BACKGROUND):
-        return Color.from_rgb(*BACKGROUND)
-    return Color.from_rgb(*(8 * level + 4 for level in levels))
+class KittyPicture(Picture):
+    def __init__(self, cell: tuple[int, int], image: Any) -> None:
+        super().__init__(cell)
+        self._image = image
+
+    def compose(self) -> ComposeResult:
+        yield self._image
+
+    def wipe(self) -> None:
+        super().wipe()
+        self._image.image = None
+
+    def _put(self, pixels: np.ndarray, changed_rows: list[int]) -> None:
+        self._image.image = Image.fromarray(pixels)
+
+
+def picture_for(graphics: Graphics | None) -> Picture:
+    if graphics is None:
+        return BlockPicture(blocks.CELL)
+    if graphics.kitty_widget:
+        return KittyPicture(graphics.cell, graphics.kitty_widget())
+    return SixelPicture(graphics.cell)

@@ -53,7 +53,7 @@ def _caption(shown: Shown, neighbour: Neighbour) -> list[Content]:
     style = "dim $muted" if shown.view.updating else class_colour(neighbour.label, shown.classes)
     return [
         line((neighbour.label, style)),
-        line((number(neighbour.distance), MUTED), neighbour.votes * " ✔ votes"),
+        line((number(neighbour.distance), MUTED), neighbour.votes * " ✔ vote"),
     ]
 
 
@@ -66,13 +66,13 @@ def votes_line(shown: Shown | None) -> Content:
     voters = [each for each in neighbours if each.votes]
     counts = Counter(each.label for each in voters or neighbours).most_common()
     tallies = ((f"{count} {label}", class_colour(label, shown.classes)) for label, count in counts)
-    return line(("votes: " if voters else "none votes: ", MUTED), joined(tallies, ", "))
+    return line(("votes: " * bool(voters), MUTED), joined(tallies, ", "))
 
 
 def switches_line(shown: Shown | None) -> Content:
     """Only where the assessment answers a query."""
     if shown is None or (queried := shown.view.assessment.queried) is None:
-        return line(("nearest first, with its distance", MUTED))
+        return line(("the densest part of each, nearest first, with its distance", MUTED))
     switches = (
         clickable(
             line(

@@ -42,7 +42,7 @@ def verdict_lines(shown: Shown) -> list[Content]:
     assessment = shown.view.assessment
     if label := assessment.label:
         verb = "Suggested " if shown.view.signings else "Suggests "
-        lines = [line(verb, (f" {label} ", f"bold $background on {class_colour(label, shown.classes)}"))]
+        lines = [line(verb, (f" {label} ", f"$background on {class_colour(label, shown.classes)}"))]
     else:
         lines = [line(("No decision", "bold")), line(sentence(assessment.reason or ""))]
     return lines + [line((f"▲ {sentence(warning)}", WARNING)) for warning in assessment.warnings]
@@ -131,8 +131,7 @@ def _evidence(shown: Shown, width: int) -> list[Content]:
     lines = []
     for each in shown.view.assessment.evidence[:EVIDENCE_SHOWN]:
         favours = (each.favours, class_colour(each.favours, shown.classes))
-        lines.append(
-            spread(sentence(each.feature), (f"{number(each.value)} {each.unit}".strip(), "bold"), width)
-        )
-        lines.append(fitted(line((f"  {each.weight:.0%} of the weight, for ", MUTED), favours), width))
+        value = (f"  {number(each.value)} {each.unit}", "bold")
+        lines.append(fitted(sentence(each.feature), width))
+        lines.append(spread(value, line((f"{each.weight:.0%} for ", MUTED), favours), width))
     return [line(("What weighed most", MUTED)), *lines] if lines else []

@@ -14,7 +14,7 @@ from textual.message import Message
 from tui.dashboard.look import BLANK, fitted, line
 from tui.dashboard.painting import paint_tiles
 from tui.dashboard.widgets.panel import Panel
-from tui.dashboard.widgets.picture import Graphics, Picture
+from tui.dashboard.widgets.picture import Graphics, picture_for
 
 
 class Tile(NamedTuple):
@@ -36,7 +36,7 @@ class TileRow(Vertical):
         self._tiles: Sequence[Tile] = ()
         self._pitch = 2
         self._heading = BLANK
-        self._picture = Picture(graphics)
+        self._picture = picture_for(graphics)
         self._above = Panel(lambda width: [fitted(self._heading, width)], classes="heading")
         self._captions = Panel(self._caption_lines, classes="captions")
 
