@@ -18,7 +18,7 @@ from station.tissue.settings import TissueSettings
 from station.tissue.workflow import build
 from station.workflow import Field, Reference, Specimen
 
-SHUFFLES = 10
+SHUFFLES = 20
 
 
 def rows_of(name):

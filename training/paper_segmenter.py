@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.common import DATA
 from station.tissue.features import PAPER_MPP
-from station.tissue.paper_segmenter import nearest_mean, opened_and_closed, spreads
+from station.tissue.paper_segmenter import evenly_exposed, nearest_mean, opened_and_closed, spreads
 from station.tissue.shape import outline_features, take_census
 
 SETS = {"nuinsseg": 0.25 / 1.4, "tnbc": 0.25, "consep": 0.275}  # µm per pixel, by the size of their nuclei
@@ -64,7 +64,7 @@ def fit_rejection(masks, truths):
 
 def main():
     greys, truths = zip(*pictures(), strict=True)
-    features = [spreads(grey) for grey in greys]
+    features = [spreads(evenly_exposed(grey)) for grey in greys]
     pairs = [(each, truth > 0) for each, truth in zip(features, truths, strict=True) if truth.any()]
     nucleus = np.mean([each[:, inside].mean(1) for each, inside in pairs], 0)
     background = np.mean([each[:, ~inside].mean(1) for each, inside in pairs], 0)

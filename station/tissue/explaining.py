@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from station.assessment import Evidence, Neighbour
+from station.references.discriminant import Discriminant
 from station.references.neighbours import nearest
 from station.tissue.features import LEADING, Figure
 from station.tissue.model import TissueModel, class_ranges
 
 MOST_EVIDENCE = 6
 SIMILAR_CASES = 8
+_CONSIDERED = 3 * MOST_EVIDENCE
 
 
 def named_figures(figures: Sequence[Figure], values: np.ndarray, mpp: float | None) -> dict[str, float]:
@@ -32,7 +34,7 @@ def evidence(
     # The network's activations mean nothing one by one, so they speak as one figure: their log odds.
     learned = parts[~shown].sum()
     total = np.abs(parts[shown]).sum() + abs(learned)
-    heaviest = [c for c in np.argsort(-np.abs(parts * shown))[:MOST_EVIDENCE] if parts[c] * shown[c]]
+    heaviest = np.argsort(-np.abs(parts * shown))[: min(np.count_nonzero(parts * shown), _CONSIDERED)]
     values = library.points[:, heaviest] * model.spread[heaviest] + model.centre[heaviest]
 
     def item(name: str, unit: str, value: float, part: float, ranges: dict) -> Evidence:
@@ -54,7 +56,15 @@ def evidence(
         theirs = model.classifier.contributions(model.readable(library.points), one, other) @ ~shown
         ranges = class_ranges(theirs[:, None], library.classes, model.classes)[0]
         items.append(item("appearance to the network", "", learned, learned, ranges))
+    if isinstance(model.classifier, Discriminant):
+        # A figure can weigh against its own ranges, to offset another that it moves with. That is no reason.
+        rivals = model.classes[one], model.classes[other]
+        items = [each for each in items if each.favours == _nearer_median(each, rivals)]
     return sorted(items, key=lambda each: -each.weight)[:MOST_EVIDENCE]
+
+
+def _nearer_median(item: Evidence, classes: tuple[str, str]) -> str:
+    return min(classes, key=lambda name: abs(item.ranges[name][1] - item.value))
 
 
 def similar_cases(model: TissueModel, point: np.ndarray, own: int | None) -> list[Neighbour]:

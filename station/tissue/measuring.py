@@ -18,6 +18,7 @@ from station.tissue.texture import texture_features
 from station.workflow import Measurements, Objects
 
 LYMPHOCYTE_AREA_UM2, LYMPHOCYTE_ELONGATION = 28.0, 1.5  # at most: round, and under 6 µm across
+INFILTRATE_AREA_UM2 = 42.0
 SPINDLE_ELONGATION, SPINDLE_CROWDING = 2.5, 0.2  # at least, and at most: long, and in loose tissue
 
 
@@ -73,7 +74,7 @@ def default_values(
         np.abs(log_area[neighbours] - log_area[:, None]).mean(1),
         polarity_loss(directions, neighbours),
         crowded,
-        tumour_like(census.area * mpp**2, elongation, density, crowded),
+        tumour_like(census.area * mpp**2, elongation, density, crowded, neighbours),
     )
     pattern = tissue_pattern(tissue_density, (census.centres + 0.5) / (width, height), directions)
     paper = paper_values(grey, labels, census, mpp, unit, TEXTURE_MPP)
@@ -81,11 +82,18 @@ def default_values(
 
 
 def tumour_like(
-    area_um2: np.ndarray, elongation: np.ndarray, density: np.ndarray, crowded: np.ndarray
+    area_um2: np.ndarray,
+    elongation: np.ndarray,
+    density: np.ndarray,
+    crowded: np.ndarray,
+    neighbours: np.ndarray,
 ) -> np.ndarray:
     """False for what looks like a lymphocyte (small, round, darker than the rest) or a stromal cell."""
     small_round = (area_um2 < LYMPHOCYTE_AREA_UM2) & (elongation < LYMPHOCYTE_ELONGATION)
     spindle = (elongation > SPINDLE_ELONGATION) & (crowded < SPINDLE_CROWDING)
     rest = density[~small_round & ~spindle]
-    lymphocyte = small_round & (density > (np.median(rest) if len(rest) else np.inf))
-    return ~lymphocyte & ~spindle
+    dark = density > (np.median(rest) if len(rest) else np.inf)
+    lymphocyte = small_round & dark
+    # In an infiltrate, cells squeeze each other out of round, and plasma cells are larger.
+    infiltrate = dark & (area_um2 < INFILTRATE_AREA_UM2) & (lymphocyte[neighbours].sum(1) >= 2)
+    return ~(lymphocyte | infiltrate | spindle)

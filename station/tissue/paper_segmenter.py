@@ -5,17 +5,19 @@ import numpy as np
 
 from station.imaging.frame import Frame
 from station.tissue.features import PAPER_MPP
-from station.tissue.scale_search import COARSEST_MPP, find_mpp, scale_problem
-from station.tissue.segmenter import segment_nuclei
+from station.tissue.scale_search import find_mpp, scale_problem
+from station.tissue.segmenter import refusal, segment_nuclei
 from station.tissue.shape import outline_features, take_census
 from station.workflow import Objects
 
 # Fitted by `python -m training.paper_segmenter`.
-NUCLEUS_MEAN = (1284.0, 4.003e7)  # S(1,1) and S(2,2)
-BACKGROUND_MEAN = (-381.9, 6.917e7)
-OPENING_UM, CLOSING_UM = 0.75, 0.75
-MOST_ROUNDNESS, MOST_CONCAVITY, LEAST_AREA_UM2 = 2.4, 7.0, 6.0
+NUCLEUS_MEAN = (429.2, 3.909e07)  # S(1,1) and S(2,2)
+BACKGROUND_MEAN = (-106.8, 6.959e07)
+OPENING_UM, CLOSING_UM = 2.75, 0.75
+MOST_ROUNDNESS, MOST_CONCAVITY, LEAST_AREA_UM2 = 1.8, 5.5, 7.0
 
+_MEAN_GREY = 160  # of the tissue
+_GLASS_SHARE = 0.95  # of the palest grey: anything paler is glass
 _WINDOW = 5
 _TILE, _MARGIN = 384, 24  # at the paper's scale
 _SHIFTS = [(m, n) for m in range(_WINDOW) for n in range(1 - _WINDOW, _WINDOW)]
@@ -25,10 +27,10 @@ _POWERS = np.array([[m**u * n**v for m, n in _SHIFTS] for u in range(3) for v in
 def segment_as_published(frame: Frame) -> Objects:
     """The paper has no way to find a scale, so where that is unknown the network's estimate serves."""
     mpp = frame.mpp or find_mpp(frame.rgb)
-    if mpp > COARSEST_MPP:
+    if refusal(frame.rgb.shape[0] * frame.rgb.shape[1], mpp):
         return segment_nuclei(frame)  # which says so, and outlines nothing
     grey = cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2GRAY)
-    mask = nuclear_mask(grey, mpp)
+    mask = nuclear_mask(evenly_exposed(grey), mpp)
     count, labels = cv2.connectedComponents(mask, connectivity=4, ltype=cv2.CV_32S)
     census = take_census(labels, grey)
     roundness, concavity, _ = outline_features(labels, census, mpp).T
@@ -38,6 +40,13 @@ def segment_as_published(frame: Frame) -> Objects:
     renumbered[kept] = np.arange(1, len(kept) + 1)
     problem = scale_problem(frame.rgb, mpp) if frame.mpp else None
     return Objects(np.take(renumbered, np.asarray(labels)), working_mpp=mpp, problem=problem)
+
+
+def evenly_exposed(grey: np.ndarray) -> np.ndarray:
+    """S(2,2) follows brightness. The paper had one lamp and one camera; shipped means meet many."""
+    sample = grey[::4, ::4]
+    tissue = sample[sample <= _GLASS_SHARE * np.percentile(sample, 99.5)]
+    return cv2.convertScaleAbs(grey, alpha=_MEAN_GREY / max((tissue if tissue.size else sample).mean(), 1))
 
 
 def spreads(grey: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from station.tissue.model import TissueModel
 from station.tissue.settings import TissueSettings
 from station.workflow import Feature, Measurements, Model, Objects, Reference, Specimen, Workflow
 
-REVISION = 4  # rises with any change to the features or to the paper's segmenter
+REVISION = 5  # rises with any change to the features or to the paper's segmenter
 
 
 def build(settings: TissueSettings) -> Workflow:

@@ -21,14 +21,16 @@ def test_the_papers_element_is_an_octagon():
     assert octagon(2.75).sum(1).tolist() == [5, 7, 9, 11, 11, 11, 11, 11, 9, 7, 5]
 
 
-@pytest.mark.parametrize("mpp", [0.125, 0.25, 0.5])
-def test_single_nuclei_are_kept_and_clumps_and_specks_rejected(mpp):
-    grey = np.full((round(60 / mpp), round(120 / mpp)), 210, np.uint8)
+@pytest.mark.parametrize(("mpp", "lamp"), [(0.125, 1), (0.25, 1), (0.5, 1), (0.5, 0.4)])
+def test_single_nuclei_are_kept_and_clumps_and_specks_rejected(mpp, lamp):
+    grey = np.full((round(60 / mpp), round(120 / mpp)), 170, np.uint8)
+    grey[:, round(108 / mpp) :] = 250  # glass
     clump = [(50, 30), (57, 30), (64, 30), (71, 30), (57, 37), (57, 44), (57, 23)]
     for x, y, radius in [(15, 15, 4), (96, 40, 5), (30, 50, 0.8), *[(*place, 4) for place in clump]]:
-        cv2.circle(grey, (round(x / mpp), round(y / mpp)), round(radius / mpp), 70, -1)
-    labels = segment_as_published(Frame(np.dstack([grey] * 3), mpp)).labels
-    assert np.bincount(labels.ravel())[1:] * mpp**2 == pytest.approx([np.pi * 16, np.pi * 25], rel=0.15)
+        cv2.circle(grey, (round(x / mpp), round(y / mpp)), round(radius / mpp), 100, -1)
+    labels = segment_as_published(Frame(np.dstack([grey * lamp] * 3).astype(np.uint8), mpp)).labels
+    radii_um = np.sqrt(np.bincount(labels.ravel())[1:] / np.pi) * mpp
+    assert radii_um == pytest.approx([4, 5], abs=0.6)  # half the window
 
 
 def test_tiles_leave_no_seams():

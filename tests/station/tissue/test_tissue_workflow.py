@@ -42,7 +42,12 @@ def test_a_small_drawn_library_grades_new_patients(workflow, frames):
     fields = [Field(number, measured(workflow, frame)) for number, frame in enumerate(frames)]
     model = workflow.fit([Reference(f.id, GRADES[f.id % 2], str(f.id), [f]) for f in fields[:12]])
     model = unpack(pack(model), workflow.model_type)
-    assert [workflow.assess(Specimen([field]), model).label for field in fields[12:]] == [*GRADES, *GRADES]
+    assessments = [workflow.assess(Specimen([field]), model) for field in fields[12:]]
+    assert [each.label for each in assessments] == [*GRADES, *GRADES]
+    for each in assessments:
+        assert each.evidence[0].favours == each.label
+        for item in each.evidence if workflow.method == "default" else []:
+            assert item.favours == min(GRADES, key=lambda name: abs(item.ranges[name][1] - item.value))
 
 
 def test_the_methods_are_never_mixed():
@@ -114,9 +119,14 @@ def test_lymphocytes_and_stroma_are_told_from_tumour():
         (90, 1.1, 0.9, 0.4, True),
         (40, 3.5, 0.5, 0.5, True),
         (25, 3.5, 0.5, 0.1, False),
+        (70, 1.4, 0.4, 0.4, True),
+        (35, 1.8, 0.8, 0.4, True),
+        (35, 1.8, 0.8, 0.4, False),
     ]
     *columns, expected = np.array(nuclei).T
-    assert (tumour_like(*columns) == expected).all()
+    neighbours = np.zeros((len(nuclei), 6), int)
+    neighbours[-1] = 2  # the last lies among lymphocytes
+    assert (tumour_like(*columns, neighbours) == expected).all()
 
 
 def test_drawn_lymphocytes_do_not_dilute_the_case(frames):
