@@ -11,6 +11,7 @@ from station.smear.crops import absorbed, resized, window
 _SIDE = 96
 _FIRST_LOOK_UM = 24
 _LEAST_LOOK_UM = 10
+_NUCLEUS_LOGIT = 0.7  # even odds draws a blurred nucleus too large
 _LEAST_LOBE = 0.015  # of the cell's area; anything smaller is a granule
 
 
@@ -56,7 +57,7 @@ def _look(rgb: np.ndarray, glass: np.ndarray, centre: np.ndarray, side: int, vie
     turned = np.stack([np.rot90(crop, turn) for turn in range(views)])
     outputs = networks.run("outliner", absorbed(turned, glass))[0]
     logits = np.mean([np.rot90(output, -turn, (1, 2)) for turn, output in enumerate(outputs)], axis=0)
-    cell, nucleus = (resized(plane, side, side) > 0 for plane in logits)
+    cell, nucleus = resized(logits[0], side, side) > 0, resized(logits[1], side, side) > _NUCLEUS_LOGIT
     within = window(np.broadcast_to(np.uint8(1), rgb.shape[:2]), left, top, side, np.zeros(1))
     piece = middle_piece(cell & (within > 0))
     if (area := np.count_nonzero(piece)) < (side / 20) ** 2:

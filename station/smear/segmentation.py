@@ -39,6 +39,10 @@ class Search(NamedTuple):
         x, y, width, height = self.region.x, self.region.y, self.region.width, self.region.height
         return np.array([x + (width - 1) / 2, y + (height - 1) / 2])
 
+    @property
+    def central(self) -> Cell:
+        return min(self.cells, key=lambda cell: float(np.hypot(*(cell.centre - self.middle))))
+
     def holds(self, point: np.ndarray) -> bool:
         return bool(np.all(2 * np.abs(point - self.middle) <= (self.region.width, self.region.height)))
 
@@ -74,6 +78,12 @@ def _claim(taken: np.ndarray, cell: Cell) -> tuple[tuple[slice, slice], np.ndarr
     parts = cell.parts[top - cell.top : len(taken) - cell.top, left - cell.left : taken.shape[1] - cell.left]
     place = slice(top, top + parts.shape[0]), slice(left, left + parts.shape[1])
     return place, parts * (taken[place] == 0)
+
+
+def _at_edge(cell: Cell, picture: np.ndarray) -> bool:
+    x, y, width, height = cv2.boundingRect(cell.parts)
+    left, top = cell.left + x, cell.top + y
+    return min(left, top, picture.shape[1] - left - width, picture.shape[0] - top - height) <= 0
 
 
 def _add_cell(
@@ -116,6 +126,11 @@ def search(frame: Frame, region: Region | None) -> Search:
     if found.of_one_cell and all(np.hypot(*(cell.centre - found.middle)) * mpp > 5 for cell in found.cells):
         # Someone framed this spot, so a platelet or a cell that the finder passed over counts here.
         _add_cell(found, rgb, taken, found.middle, (3, 0))
+    if found.of_one_cell and found.cells:  # the scraps of neighbours at the picture's edge cannot be judged
+        central = found.central
+        found = found._replace(
+            cells=[cell for cell in found.cells if cell is central or not _at_edge(cell, taken)]
+        )
     if not found.cells:
         return found._replace(problem="no leukocyte in the rectangle" if region else "no leukocyte in view")
     return found

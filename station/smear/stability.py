@@ -44,8 +44,7 @@ def measure_stability(frame: Frame, region: Region | None, settings: SmearSettin
     found = search(frame, region)
     if found.problem:
         raise StationError(found.problem)
-    central = min(found.cells, key=lambda cell: float(np.hypot(*(cell.centre - found.middle))))
-    usual = found.region if found.of_one_cell else rectangle_round(central, frame.rgb.shape)
+    usual = found.region if found.of_one_cell else rectangle_round(found.central, frame.rgb.shape)
     random, outlines = np.random.default_rng(0), []
     for trial in range(TRIALS):
         drawn = _strayed(usual, random).clipped(frame.rgb.shape[1], frame.rgb.shape[0])
