@@ -11,7 +11,7 @@ from tests.running import Station, draw_field
 
 def copy_rows(db, table, where, times, **changes):
     """Repeats rows `times` over; `changes` are SQL in which `n` counts the copies."""
-    columns = [name for name in db.column(f"SELECT name FROM pragma_table_info('{table}')")]
+    columns = db.column("SELECT name FROM pragma_table_info(?)", table)
     values = ", ".join(changes.get(name, name) for name in columns)
     copies = f"WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < {times})"
     db.run(f"INSERT INTO {table} {copies} SELECT {values} FROM copies, {table} WHERE {where}")

@@ -1,4 +1,4 @@
-"""Memory and file handles over 20,000 captures, with live frames going to a stalled client. Over ten minutes."""
+"""Memory and open files over 20,000 captures, with live frames going to a stalled client. Ten minutes."""
 
 import signal
 import tempfile

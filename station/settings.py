@@ -32,6 +32,10 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     viewer: ViewerSettings = ViewerSettings()
     dashboard: DashboardSettings = DashboardSettings()
 
+    def __post_init__(self) -> None:
+        if self.source.lower() in ("none", "sim"):  # `None` is no folder's name
+            msgspec.structs.force_setattr(self, "source", self.source.lower())
+
 
 _SETTINGS: Any = msgspec.inspect.type_info(Settings)
 _TYPE_NAMES = {

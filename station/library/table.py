@@ -134,7 +134,7 @@ def _find_header(path: Path, text: str) -> tuple[str, int, list[str]]:
 def _row(folder: Path, where: str, cells: dict[str, str], labelled: bool) -> Row:
     def optional(name: str) -> str | None:
         value = cells.get(name, "")
-        return None if tidy(value).casefold() in NO_VALUE else checked(value, f"the {name}")
+        return None if tidy(value).casefold() in NO_VALUE else _cell(value, f"the {name}")
 
     written = cells.get("path", "").strip().replace("\\", "/")
     if not written or "\0" in written:
@@ -145,13 +145,21 @@ def _row(folder: Path, where: str, cells: dict[str, str], labelled: bool) -> Row
         *(folder / unicodedata.normalize(form, written) for form in ("NFC", "NFD")),
     ]
     path = next((each for each in spellings if os.path.exists(each)), spellings[0])  # noqa: PTH110
-    label = checked(cells.get("label"), "the label") if labelled else ""
+    label = _cell(cells.get("label", ""), "the label") if labelled else ""
     if labelled and label.casefold() in NO_VALUE - {"none"}:
         raise StationError(f"the label is missing ({label!r})")
     mpp = optional("mpp")
     return Row(
         where, written, path, label, optional("patient"), optional("case"), parse_mpp(mpp) if mpp else None
     )
+
+
+def _cell(text: str, what: str) -> str:
+    """Undoes what a spreadsheet does to a name that looks like a number, or says that it cannot."""
+    text = checked(unicodedata.normalize("NFKC", text), what)
+    if re.fullmatch(r"#[A-Z/0]+[!?]|\d([.,]\d+)?[Ee]\+\d+", text):
+        raise StationError(f"{what} is {text!r}, which a spreadsheet made of it: format the column as text")
+    return re.sub(r"^(\d+)[.,]00?$", r"\1", text)
 
 
 def _agree_on_spellings(rows: list[Row]) -> None:

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import cached_property
 from typing import Literal
 
@@ -33,6 +33,7 @@ class _Skipped(Exception):
 class Doctor:
     def __init__(self, home: Home) -> None:
         self._home = home
+        self._open = ExitStack()
         self._settings = Settings()
         self._camera: str | None = None
         self._objective = ""
@@ -51,6 +52,10 @@ class Doctor:
             "speaker": lambda: self._with_voice(speech.check_speaker),
             "speech model": lambda: self._with_voice(speech.check_speech_model),
         }
+        with self._open:
+            yield from self._findings(checks)
+
+    def _findings(self, checks: dict[str, Callable[[], str]]) -> Iterator[Finding]:
         for name, check in checks.items():
             try:
                 yield Finding(name, "ok", check())
@@ -65,7 +70,7 @@ class Doctor:
 
     @cached_property
     def _store(self) -> Store:
-        return Store(self._home, self._settings)
+        return self._open.enter_context(closing(Store(self._home, self._settings)))
 
     def _permissions(self) -> str:
         home = self._home

@@ -48,6 +48,7 @@ app.add_typer(admin.service, name="service")
 
 def main() -> None:
     os.umask(0o077)  # exports may name patients
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         sys.exit(app(standalone_mode=False))
     except StationError as error:

@@ -63,6 +63,12 @@ def test_bad_rows_are_listed_and_the_rest_kept(tmp_path):
     assert [row.written for row in table.rows] == ["d"]
 
 
+def test_names_that_a_spreadsheet_took_for_numbers(tmp_path):
+    table = read(tmp_path, "path,label,patient\na,1,007\nb,1.0,12.0\nc,１,12\nd,1,2.01E+11\ne,#REF!,3\n")
+    assert [(row.label, row.patient) for row in table.rows] == [("1", "007"), ("1", "12"), ("1", "12")]
+    assert ["format the column as text" in problem for problem in table.problems] == [True, True]
+
+
 def test_rows_become_cases(tmp_path):
     text = "path,label,patient,case\na,low,P,\nb,high,P,\nc,low,Q,1\nd,low,,1\ne,low,,\nf,low,,\n"
 

@@ -50,7 +50,7 @@ def reveal(folder):
 
 @pytest.fixture
 def user_manager(program):
-    """A real `systemd --user`, as nobody, in namespaces and a cgroup of its own. Gives a way to run commands."""
+    """Runs commands beside a real `systemd --user`, as nobody, in namespaces and a cgroup of its own."""
     program("systemctl")
     if os.geteuid():
         pytest.skip("a private systemd needs root")
