@@ -40,8 +40,9 @@ def to_strips(pixels: np.ndarray) -> list[Strip]:
     shapes = np.square(cells @ _CONTRASTS.T).sum(axis=0).argmax(axis=1)
     inked, areas = np.einsum("cij,ij->ci", cells, _INK[shapes]), _AREAS[shapes]
     ink, paper = inked / areas, (np.einsum("cij->ci", cells) - inked) / (WIDTH * HEIGHT - areas)
-    codes = (_code(ink) << 15 | _code(paper)).reshape(rows, columns).tolist()
-    characters = _CHARACTERS[shapes].reshape(rows, columns).tolist()
+    ink, paper = _code(ink), _code(paper)
+    codes = (ink << 15 | paper).reshape(rows, columns).tolist()
+    characters = np.where(ink == paper, " ", _CHARACTERS[shapes]).reshape(rows, columns).tolist()
     return [
         Strip(list(map(Segment, row, map(_style, styles))), columns)
         for row, styles in zip(characters, codes, strict=True)

@@ -113,7 +113,11 @@ class Confirm(Dialog[bool]):
 class NewCase(Dialog[tuple[str, str | None, str]]):
     """Answers with the id, the patient and the workflow."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("down", "step(1)"), Binding("up", "step(-1)")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("down", "step(1)"),
+        Binding("up", "step(-1)"),
+        Binding("tab", "app.focus_next", priority=True),  # at once, or keys typed ahead would miss the box
+    ]
 
     def __init__(self, workflow: str) -> None:
         super().__init__(COMMANDS["new_case"].title)

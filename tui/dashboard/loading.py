@@ -51,13 +51,17 @@ class Loader:
         drawing, tally, query = store.fields.drawing(field.id), view.tally(field), view.case.query
         chosen = query.object if query.field == field.id else None
         outlines = drawing.outlines if drawing else None
+        uncounted = tally.repeated
+        if outlines and (measured := self.measurements(store, field)):
+            counted = [] if tally.left_out else np.setdiff1d(measured.ids, tally.repeated)
+            uncounted = np.setdiff1d(outlines.ids, counted).tolist()
         return Scene(
             rgb,
             field.width,
             field.height,
             outlines,
             tally.excluded,
-            tally.repeated,
+            uncounted,
             chosen,
             field.region,
             field.id,

@@ -12,7 +12,7 @@ from station.imaging.region import Region
 from station.imaging.writing import rescale
 from tui.dashboard.look import BACKGROUND
 
-COUNTED, REPEATED, EXCLUDED, CHOSEN = (0, 225, 150), (150, 150, 150), (255, 40, 40), (255, 225, 0)
+COUNTED, UNCOUNTED, EXCLUDED, CHOSEN = (0, 225, 150), (150, 150, 150), (255, 40, 40), (255, 225, 0)
 STROKE, TINT = 2, 0.42
 SMALLEST_RING_PX = 16
 
@@ -23,7 +23,7 @@ class Scene(msgspec.Struct, frozen=True, eq=False):
     height: int
     outlines: Outlines | None = None
     excluded: Sequence[int] = ()
-    repeated: Sequence[int] = ()
+    uncounted: Sequence[int] = ()  # cut by the edge, counted in another field, or in one left out
     chosen: int | None = None
     region: Region | None = None
     field: int | None = None  # None for a live view
@@ -75,7 +75,7 @@ def paint_scene(scene: Scene, view: Viewport, width: int, height: int, coarse: b
         polygons = list(Outlines(scene.outlines.ids, scene.outlines.starts, fixed).polygons())
         starts = scene.outlines.starts[:-1]
         size = np.median(np.maximum.reduceat(points, starts) - np.minimum.reduceat(points, starts))
-        colours = dict.fromkeys(scene.repeated, REPEATED) | dict.fromkeys(scene.excluded, EXCLUDED)
+        colours = dict.fromkeys(scene.uncounted, UNCOUNTED) | dict.fromkeys(scene.excluded, EXCLUDED)
         for colour in (COUNTED, *set(colours.values())):
             group = [polygon for each, polygon in polygons if colours.get(each, COUNTED) == colour]
             if coarse and size < SMALLEST_RING_PX:
