@@ -102,7 +102,7 @@ def talk(listener):
     seconds = cpu_s = found = 0
     sentences = laboratory_talk()
     for turn in itertools.count():
-        voice = QUICK_VOICES[(turn + turn // len(sentences)) % len(QUICK_VOICES)]
+        voice = QUICK_VOICES[(turn + turn // len(sentences) + 4) % len(QUICK_VOICES)]
         samples = in_room(
             speak(voice, sentences[turn % len(sentences)]), (None, 20, 10, 30, None)[turn % 5], turn, 0.35
         )

@@ -38,8 +38,8 @@ commands:
 not_commands: [delete, delete case, amend case, cancel, stop, close case, include]
 
 answers:
-  "yes": ["yes"]
-  "no": ["no"]
+  yes: [yes]
+  no: [no]
 
 # Larger numbers are put together from these, as in "two hundred and forty one", or said digit by digit.
 numbers:
@@ -145,10 +145,11 @@ signs:
 # Further pronunciations for pocketsphinx, in the CMU dictionary's phones.
 pronunciations:
   station: [S T EY SH N]
-  zero: [Z EH R OW, S IY R OW]
-  six: [S IY K S]
+  zero: [Z EH R OW, S IY R OW, Z IY OW, IY R OW]
+  six: [S IY K S, S IH K, IH K S]
   help: [HH AE L P, AE L P]
-  "off": [AA F]
+  off: [AA F]
+  capture: [K AA P CH ER]
   forty: [F AO R D IY]
   diagnosis: [D AY G N OW S IH S, D AY AH G N OW S IH S]
   objective: [AA B JH EH K T IH V]

@@ -23,7 +23,6 @@ _COMPONENTS_PER_PHONE = 12
 _SILENCE_SHARE = 0.25
 _USUAL_CHANNEL = np.array([0, 3.8, -2.9, 3.0, -2.1, 0.3, -1.4, 0, 0, 0, 0, 0, 0])
 _USUAL_CHANNEL_FRAMES = 10  # how much evidence the usual channel counts as
-_HISS_DB = -27  # below the loudest frame; the model has never heard a gated microphone's perfect silence
 
 
 def _mel_filters() -> np.ndarray:
@@ -51,9 +50,12 @@ class FrontEnd:
         self._prior_precision = _USUAL_CHANNEL_FRAMES * _LIFTER**2 / variances.mean(axis=(0, 1))
         self._prior_precision[0] = 1e-3  # any gain is as likely as any other
 
-    def cepstra(self, samples: np.ndarray) -> np.ndarray:
-        """(frames, 13) float32, a frame every 10 ms."""
-        bands = _band_powers(_with_hiss(_with_margins(samples)))
+    def cepstra(self, samples: np.ndarray, hiss_db: float) -> np.ndarray:
+        """(frames, 13) float32, a frame every 10 ms.
+
+        Hiss is first added at `hiss_db` from the loudest frame: the model has never heard perfect silence.
+        """
+        bands = _band_powers(_with_hiss(_with_margins(samples), hiss_db))
         heard = np.log(bands) @ _DCT.T
         loudness = np.convolve(np.pad(np.log(bands.sum(axis=1)), 2, "edge"), np.ones(5), "valid")
         ranked, sixth = heard[np.argsort(loudness)], max(10, len(heard) // 6)
@@ -125,11 +127,11 @@ def _with_margins(samples: np.ndarray) -> np.ndarray:
     return inner if has_room else np.pad(inner, 15 * _STEP)
 
 
-def _with_hiss(samples: np.ndarray) -> np.ndarray:
+def _with_hiss(samples: np.ndarray, hiss_db: float) -> np.ndarray:
     white = np.random.default_rng(0).standard_normal(len(samples) + 1)
     hiss = white[1:] + 0.8 * white[:-1]
     loudest = _frames(samples).std(axis=1).max() + 1e-5
-    return samples + hiss / hiss.std() * loudest * 10 ** (_HISS_DB / 20)
+    return samples + hiss / hiss.std() * loudest * 10 ** (hiss_db / 20)
 
 
 def _band_powers(samples: np.ndarray) -> np.ndarray:

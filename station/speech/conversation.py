@@ -12,13 +12,12 @@ from station.commands import COMMANDS
 from station.errors import StationError
 from station.speech import reports
 from station.speech.grammar import Intent, Mode
-from station.speech.listener import Heard
+from station.speech.listener import CLICK_S, Heard
 from station.speech.phrases import Phrases
 from station.speech.wire import Tone
 from station.store.cases import Case, Verdict
 from station.store.store import Store
 
-CLICK_S = 0.2  # a sound as short as this was no attempt to answer
 PEDAL_S = 5.0  # to begin speaking in
 VIEW_BEFORE_END_S = 0.3  # a capture is of the view during the command's last word
 Report = Callable[[Phrases, Case, Verdict], str]

@@ -15,6 +15,7 @@ from station.speech.vocabulary import Words
 from station.speech.wire import RATE_HZ
 
 UNKNOWN = "[unk]"
+PEAK = 16000  # every utterance is brought to this level
 LEAST_CONFIDENCE = 0.6
 
 
@@ -47,7 +48,7 @@ class Vosk:
 
     def recognise(self, samples: np.ndarray, mode: Mode) -> Recognition:
         recogniser = self._recognisers[mode]
-        recogniser.AcceptWaveform((np.clip(samples, -1, 1) * 32767).astype("<i2").tobytes())
+        recogniser.AcceptWaveform((samples * (PEAK / (np.abs(samples).max() + 1e-5))).astype("<i2").tobytes())
         found = json.loads(recogniser.FinalResult()).get("result", [])
         heard = tuple(each["word"] for each in found)
         doubt = None

@@ -13,9 +13,10 @@ from station.speech.wire import RATE_HZ
 LONGEST_COMMAND_S = 10.0
 LONGEST_ANTICIPATED_S = 5.0
 LONGEST_REFUSED_S = 2.5  # anything longer was a sentence, and gets no tone
-MORE_WITHIN_S = 1.5  # after the wake word alone, or a phrase without its argument
+MORE_WITHIN_S = 2.0  # after the wake word alone, or a phrase without its argument
 MORE_OF_AN_ID_WITHIN_S = 1.0
 TALK_PAUSE_S = 0.5  # a shorter pause does not end a sentence that was no command
+CLICK_S = 0.2  # a sound as short as this is not a word
 GAP_S = 0.25  # sound that is missing for this long breaks the stream
 NOT_ADDRESSED = "it did not begin with the wake word"
 
@@ -133,7 +134,7 @@ class Listener:
     def _settle(self, heard: Heard, samples: np.ndarray, mode: Mode) -> list[Heard]:
         self._held = None
         if heard.intent is None:
-            if heard.end - heard.start > TALK_PAUSE_S:
+            if heard.end - heard.start > CLICK_S:
                 self._talk_ended = heard.end
         elif heard.intent.name == UNFINISHED:
             self._held = _Held(heard, samples, mode, heard.end + MORE_WITHIN_S)

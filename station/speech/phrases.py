@@ -73,8 +73,7 @@ def _read(path: Path) -> Phrases:
     except OSError as error:
         raise StationError(f"{path}: {error.strerror}") from None
     except msgspec.ValidationError as error:
-        hint = "; put quotes round yes, no, on and off" if "bool" in str(error) else ""
-        raise StationError(f"{path}: {error}{hint}") from None
+        raise StationError(f"{path}: {error}") from None
 
 
 def _problem(phrases: Phrases, english_replies: dict[str, str]) -> str | None:

@@ -33,11 +33,16 @@ _REPEAT_COST: dict[Mode, float] = {"command": 20, "pedal": 20, "answer": 50}
 # What may be left unexplained, in loud frames of 10 ms, and how badly words may fit.
 _MOST_STRAY_BEFORE = 2
 _MOST_STRAY = 5
+_MOST_LOUD_SILENCE = 10
 _MOST_STRAY_IN_ANSWER = 20
 _LEAST_WORD_FIT = -7.5
+_LEAST_PHRASE_FIT = -5.0
+_LEAST_LONG_PHRASE_FIT = -4.3  # with four words to choose, almost any sentence can be imitated
 _LEAST_YES_FIT = -3.3
 _MOST_FIT_BELOW_WAKE_WORD = 3.0
 
+# Two readings are taken: more hiss smooths a harsh voice, and less keeps faint consonants.
+_FIRST_HISS_DB, _SECOND_HISS_DB = -26, -36
 _GLANCE_FRAMES = 120  # talk that has not begun with the wake word by then is not decoded further
 
 
@@ -79,32 +84,31 @@ class Pocketsphinx:
         return word in self._known
 
     def recognise(self, samples: np.ndarray, mode: Mode) -> Recognition:
-        segments = self._decode(self._front_end.cepstra(samples), mode)
-        words = tuple(segment.word for segment in segments if segment.is_word)
-        self.last = segments
-        strays = [segment.loud_frames if segment.word[0] == "[" else 0 for segment in segments]
+        first, first_fit = self._read(samples, mode, _FIRST_HISS_DB)
+        if mode == "command" and not first.addressed:
+            return first
+        second, second_fit = self._read(samples, mode, _SECOND_HISS_DB)
+        return second if second.doubt is None and second_fit > first_fit else first
+
+    def _read(self, samples: np.ndarray, mode: Mode, hiss_db: float) -> tuple[Recognition, float]:
+        segments = self._decode(self._front_end.cepstra(samples, hiss_db), mode)
         spoken = [segment for segment in segments if segment.is_word]
         if not spoken:
-            return Recognition(words)
-        if wake_length := self._grammar.wake_length(words):
-            if sum(strays[: segments.index(spoken[0])]) > _MOST_STRAY_BEFORE:
-                return Recognition(words, OTHER_WORDS)
-            most_stray, least_fit = _MOST_STRAY, _LEAST_WORD_FIT
-            # The wake word shows how well this voice, in this room, can fit.
-            command = spoken[wake_length:]
-            if command and _fit(command) < _fit(spoken[:wake_length]) - _MOST_FIT_BELOW_WAKE_WORD:
-                return Recognition(words, UNCLEAR, addressed=True)
-        else:
-            most_stray = _MOST_STRAY_IN_ANSWER if mode == "answer" else _MOST_STRAY
-            least_fit = (
-                _LEAST_YES_FIT if self._grammar.parse(words, mode) == Intent("yes") else _LEAST_WORD_FIT
-            )
+            return Recognition((), UNCLEAR), -math.inf
+        words = tuple(segment.word for segment in spoken)
+        strays = [segment.loud_frames if segment.word[0] == "[" else 0 for segment in segments]
+        wake_length = self._grammar.wake_length(words)
+        if wake_length and sum(strays[: segments.index(spoken[0])]) > _MOST_STRAY_BEFORE:
+            return Recognition(words, OTHER_WORDS), _fit(spoken)
+        is_answer = mode == "answer" and not wake_length
         doubt = None
-        if sum(strays) > most_stray:
+        loud_silence = sum(segment.loud_frames for segment in segments if segment.word == "<sil>")
+        unexplained = sum(strays) > _MOST_STRAY or loud_silence > _MOST_LOUD_SILENCE
+        if sum(strays) > _MOST_STRAY_IN_ANSWER if is_answer else unexplained:
             doubt = OTHER_WORDS
-        elif min(segment.fit for segment in spoken) < least_fit:
+        elif not _fits(spoken, wake_length, self._grammar.parse(words, mode) == Intent("yes")):
             doubt = UNCLEAR
-        return Recognition(words, doubt, addressed=bool(wake_length))
+        return Recognition(words, doubt, addressed=bool(wake_length)), _fit(spoken)
 
     def _decode(self, cepstra: np.ndarray, mode: Mode) -> list[_Segment]:
         decoder = self._decoder
@@ -153,6 +157,14 @@ class Pocketsphinx:
             for phone in _STRAY_PHONES:
                 network.add_silence(f"[{phone}]", state, math.exp(-cost))
         return network
+
+
+def _fits(spoken: list[_Segment], wake_length: int, is_yes: bool) -> bool:
+    is_long = len(spoken) - wake_length >= 4
+    least = _LEAST_YES_FIT if is_yes else _LEAST_LONG_PHRASE_FIT if is_long else _LEAST_PHRASE_FIT
+    if wake_length:  # the wake word shows how well this voice, in this room, can fit
+        least = max(least, _fit(spoken[:wake_length]) - _MOST_FIT_BELOW_WAKE_WORD)
+    return _fit(spoken[wake_length:] or spoken) >= least and min(s.fit for s in spoken) >= _LEAST_WORD_FIT
 
 
 def _fit(segments: list[_Segment]) -> float:

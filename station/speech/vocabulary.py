@@ -3,7 +3,6 @@
 import itertools
 import re
 from collections.abc import Iterable, Mapping, Sequence
-
 from typing import Any
 
 import msgspec

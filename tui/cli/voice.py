@@ -86,9 +86,7 @@ def test(
         for block in blocks:
             if began is None:
                 began, wake_word = block.at, listener.grammar.phrases.wake_words[0]
-                say(
-                    f'Listening with {listener.recogniser.name}. Begin a command with "{wake_word}"; Ctrl+C ends.'
-                )
+                say(f'{listener.recogniser.name} is listening for "{wake_word}". Ctrl+C ends.')
             samples = samples_of(block)
             loudest = max(loudest, peak := float(abs(samples).max()))
             for heard in listener.feed(samples, block.at):
