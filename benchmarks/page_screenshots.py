@@ -28,7 +28,9 @@ def simulated_case(station, name, workflow, label, size, places_um):
     case = station.store.cases.named(name)
     station.store.cases.update(case.id, simulated=True)
     station.send("field", str(len(places_um)))
-    return station.settled()
+    view = station.settled()
+    assert view.assessment.label, view.assessment.reason
+    return view
 
 
 def nearest_object(station, field, x, y):

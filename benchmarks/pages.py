@@ -53,6 +53,11 @@ def time_exports(station, view):
     return figures
 
 
+def browser_cpu_s(browser):
+    processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
+    return sum(process["cpuTime"] for process in processes)
+
+
 def time_page(station, browser):
     page, start = browser.new_page(viewport={"width": 1600, "height": 1000}), time.perf_counter()
     page.goto(read_address(station.home).url)
@@ -60,10 +65,13 @@ def time_page(station, browser):
     drawn_s = time.perf_counter() - start
     page.reload()  # reading a canvas back may have changed how it is drawn
     page.wait_for_timeout(2000)
+    before_s = browser_cpu_s(browser)
     gaps = page.evaluate(ZOOMING)
+    used_s = browser_cpu_s(browser) - before_s
     page.close()
     return {
         "page_drawn_s": round(drawn_s, 2),
+        "zoom_frame_cpu_ms": round(1000 * used_s / len(gaps), 1),
         "zoom_frame_median_ms": round(statistics.median(gaps), 1),
         "zoom_frame_p95_ms": round(statistics.quantiles(gaps, n=20)[-1], 1),
     }

@@ -75,7 +75,7 @@ def _features(dossier: Dossier, measured: Measured, plane: int) -> Iterator[dict
             "measurements": {key: value for key, value in values if math.isfinite(value)},
             "metadata": {"field": str(field.number), "object": str(number), "status": status},
         }
-        # QuPath leaves a class whose name ends in an asterisk out of its own counts.
+        # QuPath takes a class whose name ends in an asterisk as one to ignore.
         if name := label if status == "counted" else f"{status}*":
             properties["classification"] = {"name": name}
         feature = {
@@ -108,7 +108,7 @@ def _geometry(pieces: list[np.ndarray], plane: int) -> dict[str, Any]:
 def pixel_edges(polygon: np.ndarray) -> Iterator[Ring]:
     """Closed rings round the pixels of an outline, enclosing exactly their area.
 
-    An outline through pixel centres touches itself at a thin neck, which QuPath's geometry library rejects.
+    An outline through pixel centres touches itself at a thin neck, which is not a valid polygon.
     So pixels that meet only at a corner get separate rings.
     """
     left, top, width, height = cv2.boundingRect(polygon)

@@ -5,7 +5,17 @@ import { $, capital, make, tell } from "./dom.js";
 
 const KEYS = { space: " ", right_square_bracket: "]", left_square_bracket: "[", full_stop: "." };
 const ARGUMENTS = { case: "Case id", class: "Class", number: "Number", objective: "Objective", text: "Text" };
-const ON_A_FIELD = ["cell", "next", "previous", "similar", "exclude", "include", "region", "reclassify", "confirm"];
+const ON_A_FIELD = [
+  "cell",
+  "next",
+  "previous",
+  "similar",
+  "exclude",
+  "include",
+  "region",
+  "reclassify",
+  "confirm",
+];
 const SCANNER_GAP_MS = 45; // a barcode scanner types faster than this, and a person slower
 const dialog = $("dialog");
 
@@ -54,6 +64,7 @@ export class Commands {
     return order;
   }
 
+  /** Resolves to the reason for a refusal, or else to null. */
   send(name, given = {}) {
     return post({ ...this.#order(name), ...given });
   }
@@ -63,7 +74,8 @@ export class Commands {
     const { argument, optional } = table.commands[name];
     if (name === "region") this.own.r();
     else if (name === "similar") this.send(name, { value: this.shown?.query.attributes.join() });
-    else if (name === "sign" && this.shown?.updating) tell("The suggestion is being updated: sign when it is shown", true);
+    else if (name === "sign" && this.shown?.updating)
+      tell("The suggestion is being updated: sign when it is shown", true);
     else if ((argument && !optional) || name === "sign" || name === "delete") this.#askFor(name);
     else this.send(name);
   }
@@ -80,7 +92,8 @@ export class Commands {
       make("label", text, make("input", { name: key, value: value ?? "", required, autocomplete: "off" }));
     const earlier = { note: shown?.note, sign: shown?.draft, diagnosis: shown?.draft }[name];
     const signs = name === "sign" || name === "amend";
-    const choose = (label) => make("button", { type: "button", onclick: () => (form.elements.value.value = label) }, label);
+    const choose = (label) =>
+      make("button", { type: "button", onclick: () => (form.elements.value.value = label) }, label);
     const refusal = make("p.refused", { role: "alert" });
     const form = make(
       "form",
@@ -92,7 +105,15 @@ export class Commands {
       command.argument === "class" && make("nav", shown?.classes.map(choose)),
       name === "new_case" && input("Patient id, if known", "patient", "", false),
       name === "new_case" &&
-        make("label", "Workflow", make("select", { name: "workflow" }, table.workflows.map((each) => make("option", each)))),
+        make(
+          "label",
+          "Workflow",
+          make(
+            "select",
+            { name: "workflow" },
+            table.workflows.map((each) => make("option", each)),
+          ),
+        ),
       name === "amend" && input("Reason", "reason"),
       signs && input("Signer", "user", table.user),
       refusal,
@@ -115,20 +136,32 @@ export class Commands {
       this.run(command.name);
     };
     const rows = Object.values(table.commands).map((command) =>
-      make("button", { onclick: choose(command) }, command.title, make("kbd", keyOf(command).trim() || "space")),
+      make(
+        "button",
+        { onclick: choose(command) },
+        command.title,
+        make("kbd", keyOf(command).trim() || "space"),
+      ),
     );
     const search = make("input", { placeholder: "Find a command", ariaLabel: "Find a command" });
     search.oninput = () => {
-      for (const row of rows) row.hidden = !row.firstChild.data.toLowerCase().includes(search.value.toLowerCase());
+      for (const row of rows)
+        row.hidden = !row.firstChild.data.toLowerCase().includes(search.value.toLowerCase());
     };
-    search.onkeyup = (event) => event.key === "Enter" && search.value && rows.find((row) => !row.hidden)?.click();
+    search.onkeyup = (event) =>
+      event.key === "Enter" && search.value && rows.find((row) => !row.hidden)?.click();
     const help = "Wheel, + and − zoom. Drag or arrows pan. Shift and drag draws a rectangle.";
     showDialog(search, make("div.palette", rows), make("p.soft", help));
   }
 
   /** Keys wait an instant, so that a scanned case id opens its case and is not taken for commands. */
   #press(event) {
-    if (dialog.open || event.metaKey || ((event.ctrlKey || event.altKey) && !event.getModifierState("AltGraph"))) return;
+    if (
+      dialog.open ||
+      event.metaKey ||
+      ((event.ctrlKey || event.altKey) && !event.getModifierState("AltGraph"))
+    )
+      return;
     const { key } = event;
     if (key === "Enter" && this.#typed.length > 2) {
       event.preventDefault();

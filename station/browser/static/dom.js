@@ -37,7 +37,8 @@ export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const counted = (count, [one, many]) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
 
 /** The CSS class that colours a class of the library. */
-export const colourOf = (label, classes) => (classes.includes(label) ? `class-${classes.indexOf(label) % 6}` : "");
+export const colourOf = (label, classes) =>
+  classes.includes(label) ? `class-${classes.indexOf(label) % 6}` : "";
 
 export function tell(text, refused = false) {
   $("#message").textContent = capital(text);

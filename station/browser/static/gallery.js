@@ -15,18 +15,38 @@ export function drawGallery(shown, commands) {
   if ($("#gallery").hidden) return;
   const asked = queried && field?.state === "measured" && [field.id, field.generation, queried.object];
   fill($("#gallery-title"), [asked, neighbours, shown.updating], () => title(shown, field));
-  fill($("#attributes"), [queried, shown.query.attributes, shown.state], () => queried && switches(shown, commands));
+  fill(
+    $("#attributes"),
+    [queried, shown.query.attributes, shown.state],
+    () => queried && switches(shown, commands),
+  );
   fill($("#query"), asked, () => asked && closeUps(field.id, queried.object));
-  fill($("#neighbours"), [neighbours, shown.classes], () => neighbours.map((each) => neighbour(each, shown.classes)));
+  fill($("#neighbours"), [neighbours, shown.classes], () =>
+    neighbours.map((each) => neighbour(each, shown.classes)),
+  );
 }
 
 function title({ assessment: { queried, neighbours }, noun, updating }, field) {
-  const votes = [...Map.groupBy(neighbours.filter((each) => each.votes), (each) => each.label)]
+  const votes = [
+    ...Map.groupBy(
+      neighbours.filter((each) => each.votes),
+      (each) => each.label,
+    ),
+  ]
     .sort((one, other) => other[1].length - one[1].length)
     .map(([label, voters]) => `${voters.length} ${label}`);
   return [
-    queried && field ? `${capital(noun[0])} ${queried.object} of field ${field.number} and its likes` : "Most similar confirmed cases",
-    make("span", updating ? "updating…" : votes.length ? `votes: ${votes.join(", ")}` : "nearest first, with distances; they do not vote"),
+    queried && field
+      ? `${capital(noun[0])} ${queried.object} of field ${field.number} and its likes`
+      : "Most similar confirmed cases",
+    make(
+      "span",
+      updating
+        ? "updating…"
+        : votes.length
+          ? `votes: ${votes.join(", ")}`
+          : "nearest first, with distances; they do not vote",
+    ),
   ];
 }
 
@@ -46,7 +66,11 @@ function switches({ assessment, query, state }, commands) {
 function closeUps(field, object) {
   const side = Math.round(CLOSE_UP_SIDE * devicePixelRatio);
   const figures = ["query", "outline", "rebuilt shape"].map((caption) =>
-    make("figure.assessed", make("canvas", { width: side, height: side }), make("figcaption", make("b", caption))),
+    make(
+      "figure.assessed",
+      make("canvas", { width: side, height: side }),
+      make("figcaption", make("b", caption)),
+    ),
   );
   const contexts = figures.map((figure) => figure.firstChild.getContext("2d"));
   parcel("close-up", { field, object })
@@ -81,11 +105,17 @@ function drawCloseUps([plain, outlined, rebuilt], { region, outlines, nuclei, sk
 }
 
 function neighbour({ field, object, label, distance, votes }, classes) {
-  const picture = (enlarged) => make("img", { src: address("neighbour", { field, object, enlarged }), alt: `A reference: ${label}` });
-  const onclick = () => showDialog(make("div.heading", make("h2", `Reference: ${label}`), closeButton("Close")), picture(true));
+  const picture = (enlarged) =>
+    make("img", { src: address("neighbour", { field, object, enlarged }), alt: `A reference: ${label}` });
+  const onclick = () =>
+    showDialog(make("div.heading", make("h2", `Reference: ${label}`), closeButton("Close")), picture(true));
   return make(
     `figure.assessed.${colourOf(label, classes)}`,
     make("button", { onclick, title: "Enlarge" }, picture(false)),
-    make("figcaption", make("b", { title: label }, label), make("span.soft", { title: "Distance" }, number(distance), votes && " · votes")),
+    make(
+      "figcaption",
+      make("b", { title: label }, label),
+      make("span.soft", { title: "Distance" }, number(distance), votes && " · votes"),
+    ),
   );
 }

@@ -22,7 +22,7 @@ export class Live {
 
   async #run() {
     this.#running = true;
-    for (let after = 0, misses = 0; this.#wanted; ) {
+    for (let after = 0, misses = 0; this.#wanted;) {
       try {
         const next = await parcel("live", { after });
         misses = next ? 0 : misses + 1;

@@ -24,7 +24,7 @@ const live = new Live(drawStage);
 const stage = new Stage({
   onHover: drawTooltip,
   onClick(id) {
-    if (field.measures(id)) commands.send("cell", { object: id });
+    if (field.measures(id)) chooseObject(id);
     else if (field.chosen !== null) chooseField(field.id);
   },
   onRectangle({ x, y, width, height }) {
@@ -58,6 +58,16 @@ function showLive(wanted) {
   selectRectangle(false);
 }
 
+/** Shown at once, so that a key pressed straight after the click is for this object. */
+async function chooseObject(object) {
+  const shown = state.case;
+  const before = shown.query;
+  shown.query = { ...before, field: field.id, object };
+  draw();
+  if (await commands.send("cell", { object })) shown.query = before;
+  draw();
+}
+
 function chooseField(id) {
   commands.send("field", { field: id });
   showLive(false);
@@ -82,7 +92,17 @@ function draw() {
   commands.shown = shown;
   live.wanted = Boolean(showsLive && state.camera) && !document.hidden;
   fill($("#case"), [lost, shown?.name, shown?.patient, shown?.state], () =>
-    shown ? [shown.name, make("span", [shown.patient && `patient ${shown.patient}`, shown.workflow, shown.state].filter(Boolean).join(" · "))] : !lost && "No case is open",
+    shown
+      ? [
+          shown.name,
+          make(
+            "span",
+            [shown.patient && `patient ${shown.patient}`, shown.workflow, shown.state]
+              .filter(Boolean)
+              .join(" · "),
+          ),
+        ]
+      : !lost && "No case is open",
   );
   $("#faults").textContent = state.faults.join(" · ");
   $("#key").hidden = !field;
@@ -99,7 +119,10 @@ function drawButtons(shown) {
   fill($("#actions"), [open, state.camera, state.automatic], () => [
     state.camera && commands.button("capture", "Capture", { className: "primary", disabled: !open }),
     state.camera &&
-      commands.button(state.automatic ? "automatic_off" : "automatic_on", "Automatic", { ariaPressed: state.automatic, disabled: !open }),
+      commands.button(state.automatic ? "automatic_off" : "automatic_on", "Automatic", {
+        ariaPressed: state.automatic,
+        disabled: !open,
+      }),
     commands.button("undo", "Undo", { disabled: !open }),
     commands.button("new_case", "New case…"),
     commands.button("open_case", "Open…"),
@@ -110,12 +133,17 @@ function drawButtons(shown) {
   const isOut = chosen === null ? Boolean(stored?.left_out) : field.statusOf(chosen) === "excluded";
   const what = chosen === null ? "field" : shown.noun[0];
   const classified = editable && shown.objects.some((each) => each.object === chosen);
-  fill($("#tools"), editable && [isOut, what, classified, stored.region, stage.drawsRectangle], () => editable && [
-    classified && commands.button("reclassify", "Reclassify…"),
-    isOut ? commands.button("include", `Include ${what}`) : commands.button("exclude", `Exclude ${what}`),
-    stored.region && make("button", { onclick: () => commands.send("region") }, "Whole field"),
-    commands.button("region", "Rectangle", { ariaPressed: stage.drawsRectangle }),
-  ]);
+  fill(
+    $("#tools"),
+    editable && [isOut, what, classified, stored.region, stage.drawsRectangle],
+    () =>
+      editable && [
+        classified && commands.button("reclassify", "Reclassify…"),
+        isOut ? commands.button("include", `Include ${what}`) : commands.button("exclude", `Exclude ${what}`),
+        stored.region && make("button", { onclick: () => commands.send("region") }, "Whole field"),
+        commands.button("region", "Rectangle", { ariaPressed: stage.drawsRectangle }),
+      ],
+  );
 }
 
 function drawStage() {
@@ -140,7 +168,12 @@ function liveFacts({ quality, problem, count, shapes }) {
 
 function fieldFacts({ number, state: progress, counted: count, left_out, remarks }) {
   const flag = state.case.assessment.fields.find((result) => result.field === field.id)?.flag;
-  const outcome = progress === "measured" ? counted(count, state.case.noun) : progress === "failed" ? progress : "measuring…";
+  const outcome =
+    progress === "measured"
+      ? counted(count, state.case.noun)
+      : progress === "failed"
+        ? progress
+        : "measuring…";
   return [`Field ${number} · ${outcome}`, [left_out ? `left out: ${left_out}` : flag, ...remarks]];
 }
 
@@ -155,7 +188,9 @@ function drawTooltip(id, pointer) {
   const tooltip = $("#tooltip");
   tooltip.hidden = id === null || showsLive || !field;
   if (tooltip.hidden) return;
-  fill(tooltip, [field.id, id, state.case.revision, state.case.updating], () => field.describe(id, TOOLTIP_LINES));
+  fill(tooltip, [field.id, id, state.case.revision, state.case.updating], () =>
+    field.describe(id, TOOLTIP_LINES),
+  );
   const room = $("#stage").getBoundingClientRect();
   const beside = (at, size, limit) => Math.max(at + 18 + size > limit ? at - 18 - size : at + 18, 0);
   tooltip.style.left = `${beside(pointer.clientX - room.left, tooltip.offsetWidth, room.width)}px`;
@@ -170,7 +205,7 @@ function adopt(next) {
 
 /** The server answers when the state changes. A hidden page asks nothing, and so holds no connection. */
 async function follow(signal) {
-  for (let since = null; !signal.aborted; ) {
+  for (let since = null; !signal.aborted;) {
     try {
       const response = await ask("state", { since }, { signal });
       if (response.status === 204) continue;
@@ -202,11 +237,18 @@ $("#show-outlines").onclick = own.t;
 $("#fit").onclick = own[0];
 $("#actual").onclick = own[1];
 // A button that kept the focus after a click would take the space bar from Capture.
-addEventListener("click", (event) => event.detail && !$("dialog").open && event.target.closest("button")?.blur());
+addEventListener(
+  "click",
+  (event) => event.detail && !$("dialog").open && event.target.closest("button")?.blur(),
+);
 $("#key").append(
   ...Object.entries(STYLES).map(([status, { colour, dash, crossed }]) => {
     const line = dash.length ? (dash[0] > 1 ? "dashed" : "dotted") : "solid";
-    return make("span", make("i", { style: { color: colour, "border-style": line } }, crossed && "×"), status);
+    return make(
+      "span",
+      make("i", { style: { color: colour, "border-style": line } }, crossed && "×"),
+      status,
+    );
   }),
 );
 document.onvisibilitychange = followWhileVisible;

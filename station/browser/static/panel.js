@@ -7,7 +7,8 @@ const percent = (share) => `${100 * share}%`;
 
 export function drawPanel(shown, commands, chooseField) {
   const { assessment, updating, classes, fields, chosen, signings, draft, note } = shown ?? {};
-  const part = (id, facts, build) => fill($(id), shown && facts, () => shown && build(shown, commands, chooseField));
+  const part = (id, facts, build) =>
+    fill($(id), shown && facts, () => shown && build(shown, commands, chooseField));
   $("aside").classList.toggle("updating", Boolean(updating));
   part("#suggestion", [assessment, updating, classes, signings], suggestion);
   part("#diagnosis", [signings, draft, note, updating], diagnosis);
@@ -22,7 +23,9 @@ function bar(label, share, text, classes) {
 
 function suggestion({ assessment, updating, classes, noun, signings }) {
   const { label, reason, scores, score_kind, warnings, count, enough } = assessment;
-  const bars = Object.entries(scores).map(([name, score]) => bar(name, score, updating ? "…" : score.toFixed(2), classes));
+  const bars = Object.entries(scores).map(([name, score]) =>
+    bar(name, score, updating ? "…" : score.toFixed(2), classes),
+  );
   const wanted = !signings.length && count < enough && ` of ${enough.toLocaleString("en")} wanted`;
   return [
     make("h2", "Suggestion", signings.length > 0 && make("span", "as the signer saw it")),
@@ -40,7 +43,11 @@ function suggestion({ assessment, updating, classes, noun, signings }) {
 function diagnosis({ signings, draft, note, updating }, commands) {
   const lines = signings.map(({ at, user, diagnosis, reason }) => {
     const when = new Date(1000 * at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
-    return make("p.soft", `${reason ? "Amended to" : "Signed as"} ${diagnosis} by ${user}, ${when}`, reason && `: ${reason}`);
+    return make(
+      "p.soft",
+      `${reason ? "Amended to" : "Signed as"} ${diagnosis} by ${user}, ${when}`,
+      reason && `: ${reason}`,
+    );
   });
   const signed = signings.at(-1);
   const action = signed
@@ -48,7 +55,11 @@ function diagnosis({ signings, draft, note, updating }, commands) {
     : commands.button("sign", "Sign…", { className: "primary", disabled: updating });
   return [
     make("h2", "Diagnosis"),
-    make("div.heading", make("b", signed?.diagnosis ?? (draft ? `${draft}, not yet signed` : "Not signed")), action),
+    make(
+      "div.heading",
+      make("b", signed?.diagnosis ?? (draft ? `${draft}, not yet signed` : "Not signed")),
+      action,
+    ),
     lines,
     note && make("p.soft", `Note: ${note}`),
   ];
@@ -64,7 +75,10 @@ function fieldList({ fields, chosen, assessment, noun }, _, chooseField) {
       "button",
       { onclick: () => chooseField(id), ariaPressed: id === chosen, title: left_out ?? flag ?? "" },
       make("b", number, flag && !left_out && " ⚑"),
-      make("span", pending ? "measuring" : left_out ? "left out" : label ? `${count} · ${label}` : counted(count, noun)),
+      make(
+        "span",
+        pending ? "measuring" : left_out ? "left out" : label ? `${count} · ${label}` : counted(count, noun),
+      ),
     );
   });
   return [make("h2", "Fields"), make("div.fields", buttons)];
@@ -76,7 +90,11 @@ function evidence({ assessment, classes }) {
   const items = assessment.evidence.slice(0, EVIDENCE_SHOWN).map((item) => weighed(item, classes));
   return [
     total > 0 && make("h2", "Differential count"),
-    total > 0 && make("div.bars.assessed", differential.map(([name, count]) => bar(name, count / total, count, classes))),
+    total > 0 &&
+      make(
+        "div.bars.assessed",
+        differential.map(([name, count]) => bar(name, count / total, count, classes)),
+      ),
     items.length > 0 && make("h2", "What weighed most", make("span", "10th to 90th percentile")),
     items,
   ];
@@ -88,7 +106,9 @@ function weighed({ feature, unit, value, favours, ranges }, classes) {
   const place = (at) => percent((at - least) / span);
   const rows = Object.entries(ranges).map(([name, [low, , high]]) => [
     make(name === favours ? "b" : "span", name),
-    make(`i.range.${colourOf(name, classes)}`, { style: { "--low": place(low), "--high": place(high), "--own": place(value) } }),
+    make(`i.range.${colourOf(name, classes)}`, {
+      style: { "--low": place(low), "--high": place(high), "--own": place(value) },
+    }),
   ]);
   const heading = make("div.heading", make("span", capital(feature)), make("b", `${number(value)} ${unit}`));
   return make("div.weighed.assessed", { title: `Favours ${favours}` }, heading, make("div.ranges", rows));

@@ -30,7 +30,9 @@ export class Shapes {
   }
 
   within([left, top, right, bottom]) {
-    return this.polygons.filter(({ box }) => box[0] <= right && box[2] >= left && box[1] <= bottom && box[3] >= top);
+    return this.polygons.filter(
+      ({ box }) => box[0] <= right && box[2] >= left && box[1] <= bottom && box[3] >= top,
+    );
   }
 
   /** The id of the object that holds the point, or else of one whose box does. */
@@ -70,9 +72,9 @@ export function drawOutlines(context, polygons, view, statusOf) {
   context.lineJoin = "round";
   for (const [status, group] of Map.groupBy(polygons, ({ id }) => statusOf(id))) {
     const { colour, dash, crossed } = STYLES[status];
-    context.strokeStyle = colour;
     context.lineWidth = crossed ? 2 * devicePixelRatio : thick ? 1.3 * devicePixelRatio : 1;
-    context.setLineDash(dash.map((length) => length * devicePixelRatio));
+    // A broken line lies on a dark one, or it would be lost on pale glass.
+    const strokes = [...(dash.length ? [["#0008", []]] : []), [colour, dash]];
     for (const { points, box } of group) {
       context.beginPath();
       trace(context, points, view);
@@ -83,7 +85,11 @@ export function drawOutlines(context, polygons, view, statusOf) {
         context.moveTo(right, top);
         context.lineTo(left, bottom);
       }
-      context.stroke();
+      for (const [style, lengths] of strokes) {
+        context.strokeStyle = style;
+        context.setLineDash(lengths.map((length) => length * devicePixelRatio));
+        context.stroke();
+      }
     }
   }
 }
@@ -91,7 +97,10 @@ export function drawOutlines(context, polygons, view, statusOf) {
 /** The current path in `colour`, edged in black so that it shows on any stain. */
 export function strokeBoldly(context, colour, width) {
   context.lineJoin = "round";
-  for (const [style, extra] of [["#000a", 2], [colour, 0]]) {
+  for (const [style, extra] of [
+    ["#000a", 2],
+    [colour, 0],
+  ]) {
     context.strokeStyle = style;
     context.lineWidth = (width + extra) * devicePixelRatio;
     context.stroke();

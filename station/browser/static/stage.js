@@ -113,7 +113,9 @@ export class Stage {
     clearTimeout(this.#settling);
     if (earlier && polygons.length > REDRAWN_WHILE_MOVING) {
       const scale = view.zoom / earlier.zoom;
-      const [right, down] = [view.x - earlier.x * scale, view.y - earlier.y * scale].map((by) => by / devicePixelRatio);
+      const [right, down] = [view.x - earlier.x * scale, view.y - earlier.y * scale].map(
+        (by) => by / devicePixelRatio,
+      );
       context.canvas.style.transform = `translate(${right}px, ${down}px) scale(${scale})`;
       this.#settling = setTimeout(() => {
         this.#outlinedAt = null;
@@ -139,9 +141,13 @@ export class Stage {
       context.rect(left, top, right - left, bottom - top);
       strokeBoldly(context, "#8ab4ff", 1.5);
     }
-    for (const [id, colour, width] of [[this.#hovered, "#fff", 1.5], [scene.chosen, "#39e1ff", 3]]) {
+    for (const [id, colour, width] of [
+      [this.#hovered, "#fff", 1.5],
+      [scene.chosen, "#39e1ff", 3],
+    ]) {
       context.beginPath();
-      for (const { points } of (this.showsOutlines && scene.shapes?.of(id)) || []) trace(context, points, view);
+      for (const { points } of (this.showsOutlines && scene.shapes?.of(id)) || [])
+        trace(context, points, view);
       strokeBoldly(context, colour, width);
     }
     for (const { box } of scene.shapes?.of(scene.queried) ?? []) {
@@ -158,7 +164,8 @@ export class Stage {
     const power = 10 ** Math.floor(Math.log10(140 * perPixel));
     const length = [5, 2, 1].map((step) => step * power).find((each) => each <= 140 * perPixel) ?? power;
     $("#scale-bar i").style.width = `${length / perPixel}px`;
-    $("#scale-bar span").textContent = `${+length.toPrecision(1)} ${this.scene.mpp ? "µm" : "px, scale unknown"}`;
+    $("#scale-bar span").textContent =
+      `${+length.toPrecision(1)} ${this.scene.mpp ? "µm" : "px, scale unknown"}`;
   }
 
   /** The rectangle being dragged, as far as it is on the picture. */
@@ -199,7 +206,8 @@ export class Stage {
   #move(event) {
     const [point, drag] = [this.#pointOf(event), this.#drag];
     if (!drag) return this.#hover(this.#objectAt(point), event);
-    drag.moved ||= Math.hypot(point[0] - drag.from[0], point[1] - drag.from[1]) > DRAG_FROM * devicePixelRatio;
+    drag.moved ||=
+      Math.hypot(point[0] - drag.from[0], point[1] - drag.from[1]) > DRAG_FROM * devicePixelRatio;
     if (!drag.moved) return;
     this.steer((view) => drag.selects || view.pan(point[0] - drag.to[0], point[1] - drag.to[1]));
     drag.to = point;

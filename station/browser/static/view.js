@@ -45,7 +45,8 @@ export class View {
 
   /** Some of the picture always stays on the screen. */
   pan(right, down) {
-    const kept = (offset, screen, picture) => Math.min(Math.max(offset, screen / 2 - picture * this.zoom), screen / 2);
+    const kept = (offset, screen, picture) =>
+      Math.min(Math.max(offset, screen / 2 - picture * this.zoom), screen / 2);
     this.x = kept(this.x + right, this.screen.width, this.picture.width);
     this.y = kept(this.y + down, this.screen.height, this.picture.height);
     this.fitted = false;

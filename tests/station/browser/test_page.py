@@ -87,12 +87,11 @@ def test_hover_measures_click_chooses_and_a_key_excludes(daemon, field, page):
     page.mouse.move(*on_screen(page, field, *centre))
     expect(page.locator("#tooltip")).to_contain_text(f"Nucleus {number}counted")
     expect(page.locator("#tooltip dd").first).to_have_text(f"{area:.3g} µm²")
-    page.mouse.click(*on_screen(page, field, *centre))
-    expect(page.locator("#chosen")).to_contain_text(f"Nucleus {number}")
     drawing = "() => document.getElementById('outlines').toDataURL()"
     before = page.evaluate(drawing)
+    page.mouse.click(*on_screen(page, field, *centre))
     page.keyboard.press("x")
-    expect(page.locator("#chosen")).to_contain_text("excluded")
+    expect(page.locator("#chosen")).to_contain_text(f"Nucleus {number}excluded")
     assert daemon.settled().tally(field).excluded == [number]
     until(lambda: page.evaluate(drawing) != before)
 
