@@ -26,7 +26,7 @@ _USUAL_CHANNEL_FRAMES = 10  # how much evidence the usual channel counts as
 
 
 def _mel_filters() -> np.ndarray:
-    mels = np.linspace(*np.log1p(np.array([130, 6800]) / 700), _BANDS + 2)
+    mels = np.linspace(np.log1p(130 / 700), np.log1p(6800 / 700), _BANDS + 2)
     bin_hz = RATE_HZ / _FFT
     edges = np.round(700 * np.expm1(mels) / bin_hz)[:, None] * bin_hz
     low, centre, high, hertz = edges[:-2], edges[1:-1], edges[2:], np.arange(_FFT // 2 + 1) * bin_hz

@@ -34,6 +34,7 @@ class Device:
         self._process: subprocess.Popen[bytes] | None = None
         self._unread = b""
         self._back_off_s = 0.0
+        self._due = 0.0  # when there must next be news, or a new start
         self._start()
 
     def news(self) -> list[News]:

@@ -109,7 +109,7 @@ class Grammar:
 def _arcs(sentences: Iterable[Words], source: int, target: int, states: "itertools.count[int]") -> list[Arc]:
     """Paths from `source` to `target` that share their beginnings and their endings."""
     arcs: list[Arc] = []
-    known = {frozenset({()}): target}
+    known: dict[frozenset[Words], int] = {frozenset({()}): target}
 
     def branch(state: int, rests: Iterable[Words]) -> None:
         following: dict[str, set[Words]] = {}

@@ -82,7 +82,8 @@ class Listener:
         self._restart()
 
     def _restart(self) -> None:
-        self._endpointer, self._fed_s = Endpointer(), 0.0
+        self._endpointer = Endpointer()
+        self._fed_s: float = 0
 
     def _anticipate(self) -> None:
         """Decodes during the pause, so that the tone can follow it at once."""

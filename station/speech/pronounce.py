@@ -36,6 +36,7 @@ def _by_rule(word: str) -> str:
         ipa = subprocess.run(command, input=word, capture_output=True, encoding="utf-8", timeout=5).stdout
     except subprocess.TimeoutExpired:
         return ""
+    ipa = re.sub(r"\(.*?\)", "", ipa)  # marks a change of language
     phones = " ".join(_FROM_IPA[sound] for sound in _IPA.findall(ipa))
     return re.sub(r"\b(E?R) R\b", r"\1", phones)
 

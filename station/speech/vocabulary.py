@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from station.speech.phrases import Phrases
-from station.text import class_key
+from station.text import class_key, tidy
 
 Words = tuple[str, ...]
 MAX_FORMS_OF_A_CLASS = 16
@@ -35,7 +35,7 @@ class Slot(msgspec.Struct, frozen=True):
 
 
 def words_of(phrase: str) -> Words:
-    return tuple(phrase.lower().split())
+    return tuple(tidy(phrase).lower().split())
 
 
 def slots(phrases: Phrases, classes: Sequence[str]) -> dict[str, Slot]:

@@ -103,8 +103,8 @@ def test_the_doctor_names_a_system_unit_as_the_cause(room, station, monkeypatch)
     room.start()
     assert "silent" in checks.check_microphone(VoiceSettings(), station.home)
     assert "plays" in checks.check_speaker(VoiceSettings(), station.home)
-    with pytest.raises(StationError, match="no voice klingon"):
-        checks.check_speaker(VoiceSettings(synthesiser_voice="klingon"), station.home)
+    with pytest.raises(StationError, match="no voice nonesuch"):
+        checks.check_speaker(VoiceSettings(synthesiser_voice="nonesuch"), station.home)
     monkeypatch.delenv("PULSE_SERVER")
     monkeypatch.delenv("XDG_RUNTIME_DIR", raising=False)
     with pytest.raises(StationError, match="system unit"):

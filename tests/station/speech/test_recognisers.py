@@ -13,6 +13,7 @@ import pytest
 from benchmarks.speech.voices import RATE_HZ, hear, in_room, speak
 from station.errors import StationError
 from station.home import Home
+from station.speech import speaker
 from station.speech.grammar import Grammar, Intent
 from station.speech.install import install_model
 from station.speech.listener import Listener
@@ -120,8 +121,6 @@ def test_noise_and_silence_do_nothing(bench):
 
 
 def test_an_id_may_be_said_in_groups_while_the_tone_sounds(english):
-    from station.speech import speaker
-
     beep = np.frombuffer(speaker.TONES["heard"], np.int16) / 32768
     beep = np.interp(np.arange(0, len(beep), speaker.RATE_HZ / RATE_HZ), np.arange(len(beep)), beep)
     sound = np.concatenate(
