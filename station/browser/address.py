@@ -8,6 +8,7 @@ import socket
 import msgspec
 
 from station.errors import StationError
+from station.files import write_whole
 from station.home import Home
 
 HOST = "127.0.0.1"
@@ -45,11 +46,10 @@ def listen(home: Home, port: int, daemon_started: float) -> tuple[socket.socket,
         raise StationError(f"port {port} is in use: free it, or set viewer.port to another or to 0")
     address = Address(listener.getsockname()[1], secrets.token_urlsafe(32), daemon_started)
     try:
-        with open(home.run / _FILE, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(msgspec.json.encode(address))
-    except OSError as error:
+        write_whole(home.run / _FILE, msgspec.json.encode(address))
+    except StationError:
         listener.close()
-        raise StationError(f"the page's token cannot be stored: {error.strerror}") from None
+        raise
     return listener, address
 
 

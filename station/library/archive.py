@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from station.errors import StationError
+from station.files import whole_file
 from station.imaging.limits import MAX_FILE_BYTES
 from station.library.importing import Imported
 from station.library.labels import class_for
@@ -40,15 +41,10 @@ def export_archive(store: Store, workflow: str, path: Path) -> int:
     if not cases:
         raise StationError(f"the {workflow} library is empty")
     manifest = _Manifest(FORMAT, workflow, references.scheme(workflow), references.simulated, cases)
-    partial = path.with_name(path.name + ".partial")
-    try:
-        with zipfile.ZipFile(partial, "w") as archive:
-            archive.writestr(MANIFEST, msgspec.json.encode(manifest), zipfile.ZIP_DEFLATED)
-            for name in sorted({name for _, pictures in cases for each in pictures for name in _files(each)}):
-                archive.writestr(f"pictures/{name}", store.pictures.read(name))
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with whole_file(path) as file, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(MANIFEST, msgspec.json.encode(manifest), zipfile.ZIP_DEFLATED)
+        for name in sorted({name for _, pictures in cases for each in pictures for name in _files(each)}):
+            archive.writestr(f"pictures/{name}", store.pictures.read(name))
     return len(cases)
 
 

@@ -1,7 +1,5 @@
 """A case as a file, written whole or not at all."""
 
-import os
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO
@@ -10,6 +8,7 @@ import msgspec
 
 from station.casework.view import CaseView
 from station.errors import StationError
+from station.files import whole_file
 from station.reports import case_page, qupath, tables
 from station.reports.dossier import Dossier
 from station.reports.summary import summarise
@@ -47,27 +46,11 @@ def export_case(
     if form not in _WRITERS:
         raise StationError(f"unknown format {form!r}: expected one of {', '.join(_WRITERS)}")
     target, home = out.resolve(), store.home
-    if target.exists() and not target.is_file():
-        raise StationError(f"{out} is not a file: give --out the name of one")
     if target in (home.database.resolve(), home.config.resolve()):
         raise StationError(f"{out} is one of the station's own files")
     zipped = form == "geojson" and out.suffix.lower() == ".zip"
     with store.db.snapshot():
         dossier = Dossier(store, view, anonymise, field_number)
-        try:
-            _write_whole(target, dossier, qupath.write_archive if zipped else _WRITERS[form])
-        except OSError as error:
-            raise StationError(f"{out} cannot be written: {error.strerror}") from None
+        with whole_file(target) as file:
+            (qupath.write_archive if zipped else _WRITERS[form])(dossier, file)
     return qupath.remarks(dossier, zipped) if form == "geojson" else []
-
-
-def _write_whole(target: Path, dossier: Dossier, write: Callable[[Dossier, IO[bytes]], None]) -> None:
-    descriptor, partial = tempfile.mkstemp(".partial", ".", target.parent)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            write(dossier, file)
-            file.flush()
-            os.fsync(descriptor)
-        Path(partial).replace(target)
-    finally:
-        Path(partial).unlink(missing_ok=True)

@@ -2,6 +2,7 @@
 
 import fcntl
 import sqlite3
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cache
@@ -9,10 +10,16 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
-import sqlite_utils
 
 from station.errors import StationError
 from station.store.schema import MIGRATIONS
+
+# sqlite-utils loads pandas wherever that is installed, which would double each process's start and memory.
+sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
+import sqlite_utils  # noqa: E402
+
+if sys.modules["pandas"] is None:
+    del sys.modules["pandas"]
 
 T = TypeVar("T")
 LOCK_WAIT_S = 5.0

@@ -1,15 +1,14 @@
 """Pictures as files named by their SHA-256."""
 
 import hashlib
-import os
 import re
 import shutil
 import time
-import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
 from station.errors import StationError
+from station.files import sync_folder, write_whole
 from station.store.database import Database
 
 _USES = (
@@ -30,28 +29,6 @@ ORPHAN_AGE_S = 3600
 
 def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
-
-
-def sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
-def write_durably(path: Path, data: bytes) -> None:
-    """Whole or not at all, and readable by this user alone."""
-    partial = path.with_name(f"{uuid.uuid4().hex}.partial")
-    try:
-        with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-    sync_folder(path.parent)
 
 
 class PictureFolder:
@@ -76,7 +53,7 @@ class PictureFolder:
         if not path.parent.exists():
             path.parent.mkdir(0o700, exist_ok=True)
             sync_folder(self.folder)
-        write_durably(path, data)
+        write_whole(path, data)
         return name
 
     def read(self, name: str) -> bytes:

@@ -13,9 +13,10 @@ from pathlib import Path
 import msgspec
 
 from station.errors import StationError
+from station.files import sync_folder, write_whole
 from station.home import Home
 from station.store.database import check_format, copy_database
-from station.store.pictures import NAMES_IN_USE, PictureFolder, sync_folder, write_durably
+from station.store.pictures import NAMES_IN_USE, PictureFolder
 from station.store.store import Store
 
 SNAPSHOTS_KEPT = 7
@@ -59,7 +60,7 @@ def back_up(store: Store, folder: Path, progress: Progress) -> Outcome:
             _copy_file(store.home.config_folder / file, snapshot / file)
         files = {file: _hash_and_sync(snapshot / file) for file in [DATABASE, *_configuration(snapshot)]}
         kept = [name for name in names if name not in damaged]
-        write_durably(
+        write_whole(
             snapshot / MANIFEST,
             msgspec.json.encode(Manifest(store.db.get("station id"), version, files, kept)),
         )

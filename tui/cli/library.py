@@ -128,10 +128,11 @@ def evaluate(
         validation = training.evaluate(store, workflow, Workers(jobs), show)
     _report(validation, as_json)
     if report:
+        from station.files import write_whole
         from station.reports.validation import validation_page
 
         scheme, simulated = store.references.scheme(workflow.name), store.references.simulated
-        report.write_text(validation_page(validation, workflow, scheme, simulated=simulated), "utf-8")
+        write_whole(report, validation_page(validation, workflow, scheme, simulated=simulated).encode())
 
 
 @app.command()
