@@ -33,10 +33,12 @@ CASES = [
 def add_cases(station):
     for seed, (name, workflow, label, fields) in enumerate(CASES, 100):
         station.send("new_case", name, workflow=workflow, patient=f"P-{seed}")
-        station.store.cases.update(station.store.cases.named(name).id, simulated=True)
         for place in range(fields):
             path = station.home.data / "field.png"
             station.capture(*draw_field(path, label, seed, workflow, 700 * place, (768, 576)))
+        case = station.settled().case
+        station.store.cases.update(case.id, simulated=True)  # files do not say that they were drawn
+        station.store.cases.revise(case.id)
         station.settled()
         if seed < 106:
             station.send("sign", label, user="demo")

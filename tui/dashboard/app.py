@@ -19,14 +19,14 @@ class Dashboard(App[None]):
     TITLE = "Microscope station"
     CSS_PATH = "dashboard.tcss"
     COMMANDS: ClassVar = {Palette}
-    HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "narrow"), (110, "wide")]
-    VERTICAL_BREAKPOINTS: ClassVar = [(0, "short"), (32, "tall")]
     ALLOW_SELECT = False  # a drag draws a region
 
     def __init__(self, home: Home, settings: Settings, graphics: Graphics | None = None) -> None:
         super().__init__()
         self.register_theme(THEME)
         self.theme, self.animation_level = THEME.name, "none"
+        self.HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (110, "wide")]
+        self.VERTICAL_BREAKPOINTS = [(0, "short"), (32, "tall")]
         self.shell = Shell(home, settings, graphics)
         self._keyboard = Keyboard(self, self.shell, settings.dashboard, super().on_event)
 

@@ -59,7 +59,7 @@ class Ask(Dialog[str]):
         super().__init__(title, about)
         self._choices, self._optional = choices, optional
         self._offered: list[str] = []
-        self._box = Input(text, example, compact=True)
+        self._box = Input(text, example, compact=True, select_on_focus=bool(choices))
         self._list = OptionList(compact=True)
         self._list.can_focus, self._list.display = False, bool(choices)
 
@@ -180,7 +180,7 @@ class KeyList(Dialog[None]):
         yield Static(hints([("↑↓", "scroll"), ("esc", "close")]), classes="keys")
 
     def _lines(self, width: int) -> list[Content]:
-        cells = [line(fitted((key, KEY), 9), title) for key, title in self._keys if key]
+        cells = [line(fitted((key, KEY), 8), title) for key, title in self._keys if key]
         if width < 2 * self._COLUMN:
             return cells
         half = (len(cells) + 1) // 2

@@ -47,7 +47,7 @@ class Keyboard:
                 for key in run.keys:
                     await self._press(key)
             else:
-                self._shell.session.refuse("ignored keys too fast for a hand: a scanner must end with Enter")
+                self._shell.session.refuse("the scan came in pieces, or without its Enter: scan again")
 
     async def _press(self, key: Key) -> None:
         name = key.character or "" if key.is_printable else key.key

@@ -53,7 +53,7 @@ class Loader:
         outlines = drawing.outlines if drawing else None
         uncounted = tally.repeated
         if outlines and (measured := self.measurements(store, field)):
-            counted = [] if tally.left_out else np.setdiff1d(measured.ids, tally.repeated)
+            counted = np.setdiff1d(measured.ids, measured.ids if tally.left_out else tally.repeated)
             uncounted = np.setdiff1d(outlines.ids, counted).tolist()
         return Scene(
             rgb,

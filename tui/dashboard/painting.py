@@ -103,7 +103,7 @@ def _placed(scene: Scene, view: Viewport, width: int, height: int) -> np.ndarray
     if scene.region:
         outside = np.ones((height, width), np.uint8)
         cv2.rectangle(outside, *view.corners(scene.region), 0, cv2.FILLED)
-        canvas = np.where(outside[..., None], canvas // 2 + (np.uint8(BACKGROUND) + 1) // 2, canvas)
+        canvas = np.where(outside[..., None], canvas // 2 + np.array(BACKGROUND, np.uint8) // 2, canvas)
     return canvas
 
 
@@ -118,5 +118,7 @@ def paint_tiles(
             kept = np.maximum(size * (rgb.shape[:2] / size).min(), 1).astype(int)
             top, start = (rgb.shape[:2] - kept) // 2
             middle = rgb[top : top + kept[0], start : start + kept[1]]
-            canvas[:, left : left + size[1]] = cv2.resize(middle, size[::-1], interpolation=cv2.INTER_AREA)
+            canvas[:, left : left + size[1]] = cv2.resize(
+                middle, (pitch - gap, height), interpolation=cv2.INTER_AREA
+            )
     return canvas

@@ -6,6 +6,7 @@ from textual.events import Key
 
 SHORTEST_ID = 3
 BURST_PATIENCE = 6  # once keys have come in a burst, this many gaps may pass before it is over
+STALL_S = 2.0  # the longest hold-up in the middle of a scan that is recognised as one
 _MODIFIERS = ("_shift", "_control", "_alt", "_super", "_lock")  # some terminals report these as keys
 
 
@@ -13,6 +14,7 @@ class Run(NamedTuple):
     """Keys that came close together."""
 
     keys: list[Key]
+    broken: bool = False  # it may be the rest of a scan that was held up, and so only a part of an id
 
     @property
     def text(self) -> str:
@@ -20,12 +22,14 @@ class Run(NamedTuple):
 
     @property
     def scanned(self) -> bool:
-        return len(self.text) >= SHORTEST_ID and self.keys[-1].key == "enter"
+        return not self.broken and len(self.text) >= SHORTEST_ID and self.keys[-1].key == "enter"
 
     @property
     def by_hand(self) -> bool:
         """Two fingers can land together, and a key that is held repeats; no hand does more."""
-        return not self.scanned and (len(self.text) < SHORTEST_ID or len(set(self.text)) == 1)
+        if len(self.text) >= SHORTEST_ID:
+            return len({key.key for key in self.keys}) == 1
+        return True
 
 
 class Scanner:
@@ -34,6 +38,7 @@ class Scanner:
     def __init__(self, gap_s: float) -> None:
         self._gap_s = gap_s
         self._held: list[Key] = []
+        self._suspect_until = 0.0
 
     @property
     def due(self) -> float | None:
@@ -52,4 +57,9 @@ class Scanner:
 
     def release(self) -> list[Run]:
         held, self._held = self._held, []
-        return [Run(held)] if held else []
+        if not held:
+            return []
+        run, last = Run(held, broken=held[0].time < self._suspect_until), held[-1]
+        doubt_s = STALL_S if len(held) > 1 else self._gap_s * BURST_PATIENCE
+        self._suspect_until = last.time + doubt_s if last.is_printable else 0.0
+        return [run]

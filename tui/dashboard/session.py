@@ -31,6 +31,7 @@ class Session:
 
     def __init__(self, home: Home, settings: Settings, deliver: Deliver, changed: Callable[[], None]) -> None:
         Store(home, settings).close()  # an unusable home is refused before the screen is taken
+        self._database, self._inode = home.database, home.database.stat().st_ino
         self.settings = settings
         self.shown: Shown | None = None
         self.picked: str | None = None
@@ -62,6 +63,14 @@ class Session:
             thread.join(max(until - time.monotonic(), 0))
         if not any(thread.is_alive() for thread in self._threads):
             self._client.close()
+
+    @property
+    def orphaned(self) -> bool:
+        """Whether the database that the threads have open was set aside, as a restore does."""
+        try:
+            return self._database.stat().st_ino != self._inode
+        except FileNotFoundError:
+            return True
 
     def value(self, service: str, name: str) -> Any:
         """One of a service's health values, or None."""

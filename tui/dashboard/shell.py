@@ -29,7 +29,7 @@ class Shell(Screen[None]):
         *(Binding(str(index + 1), f"page({index})") for index in range(len(PAGES))),
         Binding("question_mark", "keys"),
         Binding("colon", "app.command_palette"),
-        Binding("q", "app.quit"),
+        Binding("q,ctrl+c", "app.quit"),
     ]
 
     def __init__(self, home: Home, settings: Settings, graphics: Graphics | None) -> None:
@@ -53,7 +53,14 @@ class Shell(Screen[None]):
 
     def on_mount(self) -> None:
         self.session.start()
-        self.set_interval(POLL_S, self.session.poll)
+        self.set_interval(POLL_S, self._poll)
+
+    def _poll(self) -> None:
+        if self.session.orphaned:
+            self.app.exit(
+                return_code=1, message="station: the database was replaced: open the dashboard again"
+            )
+        self.session.poll()
 
     def on_unmount(self) -> None:
         self.session.stop()

@@ -70,6 +70,18 @@ def _find_graphics() -> Graphics | None:
     logging.getLogger("textual_image").setLevel(logging.ERROR)
     from textual_image import renderable, widget
 
-    if renderable.Image is renderable.TGPImage:
+    if renderable.Image is renderable.TGPImage and _knows_placeholders():
         return Graphics(widget.get_cell_size(), widget.TGPImage)
     return Graphics(widget.get_cell_size()) if renderable.Image is renderable.SixelImage else None
+
+
+def _knows_placeholders() -> bool:
+    """Kitty before 0.28 has graphics but not the placeholders (U=1) that textual-image draws them with."""
+    from textual_image._terminal import TerminalError, capture_terminal_response
+
+    try:
+        with capture_terminal_response("\x1b_G", "\x1b\\", timeout=0.5) as response:
+            print("\x1b_Gi=1,s=1,v=1,a=q,t=d,f=24,U=1;AAAA\x1b\\", end="", flush=True)
+    except (TerminalError, TimeoutError):
+        return False
+    return ";OK" in response.sequence

@@ -263,7 +263,7 @@ async def test_a_barcode_without_enter_does_nothing(bench, start_case):
     async with dashboard(bench) as ui:
         await ui.sees("Suggests")
         await ui.press(*"ux-17", gap_s=0.008)
-        await ui.sees("must end with Enter")
+        await ui.sees("without its Enter")
     assert bench.settled() == earlier
 
 

@@ -47,6 +47,13 @@ def test_a_key_is_held_for_one_gap_and_no_longer():
     assert scanner.due == key.time + GAP_S
 
 
+@pytest.mark.parametrize(("after", "stall_s"), [(1, 0.1), (2, 0.3), (4, 1.9)])
+def test_a_scan_that_is_held_up_gives_no_part_of_an_id_and_can_be_repeated(after, stall_s):
+    keys = [*"H27-0093", "enter"]
+    gaps_s = [0.004] * after + [stall_s] + [0.004] * (8 - after) + [0.5] + [0.004] * 8
+    assert [run.text for run in runs_of(keys * 2, gaps_s) if run.scanned] == ["H27-0093"]
+
+
 def test_shift_reported_as_a_key_does_not_break_a_scan():
     (run,) = runs_of(["left_shift", "S", "2", "left_shift", "B", "enter"], [0.004] * 6)
     assert (run.scanned, run.text) == (True, "S2B")

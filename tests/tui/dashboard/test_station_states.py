@@ -64,3 +64,10 @@ async def test_cases_are_paged_and_filtered_without_a_daemon(station):
         await ui.sees("▶ C90", "10 cases")
         await ui.press("tab", "tab")
         await ui.sees("[signed]", "No case matches")
+
+
+async def test_it_leaves_when_its_database_is_set_aside(station):
+    async with dashboard(station) as ui:
+        await ui.sees("not running")
+        station.home.database.rename(station.home.data / "aside")
+        await ui.until(lambda: ui.app.return_code == 1)

@@ -78,7 +78,7 @@ class LibraryPage(Page):
     ]
 
     def compose(self) -> ComposeResult:
-        self._workflow = self.session.settings.workflow
+        self._workflow: str = self.session.settings.workflow
         self._library: Library | None = None
         self._case_id: int | None = None
         yield Panel(self._heading, id="library-bar")

@@ -85,7 +85,7 @@ def _chart(
     ends = [low, high, *(end for each in ranges.values() for end in each)]
     axis = min(ends), max(ends)
     names = min(max(map(len, [*ranges, "this case"])), MOST_NAME) + 1
-    room = width - names
+    room = max(width - names, 1)
     title = (sentence(feature.name.replace("_", " ")), "bold")
     lines = [spread(title, line(("median ", MUTED), f"{number(median)} {feature.unit(mpp)}".strip()), width)]
     for row, marks in enumerate(histogram(values, axis, room, BAR_ROWS), 1):

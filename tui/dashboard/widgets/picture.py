@@ -31,7 +31,7 @@ class Picture(Widget):
         super().__init__()
         self.cell = cell
         self._painter: Painter | None = None
-        self._means = np.zeros((0, 0), np.uint8)  # of each quarter of each cell on screen
+        self._means: np.ndarray = np.zeros((0, 0), np.uint8)  # of each quarter of each cell on screen
         self._strips: list[Strip] = []
 
     def on_resize(self) -> None:

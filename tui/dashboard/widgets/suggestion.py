@@ -132,6 +132,6 @@ def _evidence(shown: Shown, width: int) -> list[Content]:
     for each in shown.view.assessment.evidence[:EVIDENCE_SHOWN]:
         favours = (each.favours, class_colour(each.favours, shown.classes))
         value = (f"  {number(each.value)} {each.unit}", "bold")
-        lines.append(fitted(sentence(each.feature), width))
+        lines.append(line(sentence(each.feature)))
         lines.append(spread(value, line((f"{each.weight:.0%} for ", MUTED), favours), width))
     return [line(("What weighed most", MUTED)), *lines] if lines else []
