@@ -44,6 +44,7 @@ class Listener:
         """`mode_at` says what may be said in an utterance that began at a given time."""
         self.recogniser = recogniser
         self._mode_at = mode_at
+        self._fed_s = 0.0  # into the endpointer
         self.reset()
         self.expect(grammar)
 
@@ -83,7 +84,7 @@ class Listener:
 
     def _restart(self) -> None:
         self._endpointer = Endpointer()
-        self._fed_s: float = 0
+        self._fed_s = 0.0
 
     def _anticipate(self) -> None:
         """Decodes during the pause, so that the tone can follow it at once."""

@@ -35,6 +35,7 @@ _MOST_STRAY_BEFORE = 2
 _MOST_STRAY = 5
 _MOST_LOUD_SILENCE = 10
 _MOST_STRAY_IN_ANSWER = 20
+_USUAL_SILENCE_FIT, _MOST_SILENCE_MISFIT = -4.0, 32
 _LEAST_WORD_FIT = -7.5
 _LEAST_PHRASE_FIT = -5.0
 _LEAST_LONG_PHRASE_FIT = -4.3  # with four words to choose, almost any sentence can be imitated
@@ -102,9 +103,9 @@ class Pocketsphinx:
             return Recognition(words, OTHER_WORDS), _fit(spoken)
         is_answer = mode == "answer" and not wake_length
         doubt = None
-        loud_silence = sum(segment.loud_frames for segment in segments if segment.word == "<sil>")
-        unexplained = sum(strays) > _MOST_STRAY or loud_silence > _MOST_LOUD_SILENCE
-        if sum(strays) > _MOST_STRAY_IN_ANSWER if is_answer else unexplained:
+        if sum(strays) > (_MOST_STRAY_IN_ANSWER if is_answer else _MOST_STRAY) or (
+            not is_answer and _hides_speech(segments)
+        ):
             doubt = OTHER_WORDS
         elif not _fits(spoken, wake_length, self._grammar.parse(words, mode) == Intent("yes")):
             doubt = UNCLEAR
@@ -157,6 +158,14 @@ class Pocketsphinx:
             for phone in _STRAY_PHONES:
                 network.add_silence(f"[{phone}]", state, math.exp(-cost))
         return network
+
+
+def _hides_speech(segments: list[_Segment]) -> bool:
+    """Silence costs the decoder little, so it may cover a word that the grammar lacks."""
+    pauses = [segment for segment in segments if segment.word == "<sil>"]
+    return sum(pause.loud_frames for pause in pauses) > _MOST_LOUD_SILENCE or any(
+        (_USUAL_SILENCE_FIT - pause.fit) * pause.frames > _MOST_SILENCE_MISFIT for pause in pauses
+    )
 
 
 def _fits(spoken: list[_Segment], wake_length: int, is_yes: bool) -> bool:

@@ -61,7 +61,8 @@ def test_a_whole_case_is_spoken_beside_a_loudspeaker(room, tmp_path):
         view = station.settled("B23")
         assert len(view.fields) == 1 and view.assessment.count > 0
         assert reply.startswith(f"Field 1, {view.assessment.count} nuclei.")
-        assert say("station grade").startswith(f"Suggests {view.assessment.label}.")
+        label = view.assessment.label
+        assert say("station grade").startswith(f"Suggests {label}." if label else "No decision: ")
         assert say("station find similar").startswith("Most similar: ")
         say("station diagnosis low grade")
         assert say("station sign") == "Sign case bravo two three as low grade?"
@@ -69,7 +70,7 @@ def test_a_whole_case_is_spoken_beside_a_loudspeaker(room, tmp_path):
         assert say("yes") == "Signed as low grade."
 
         case = station.store.cases.named("B23")
-        assert (case.state, case.diagnosis, case.suggestion) == ("signed", "low grade", view.assessment.label)
+        assert (case.state, case.diagnosis, case.suggestion) == ("signed", "low grade", label)
         assert len(heard) == 7 and events.take() is None  # nothing of its own voice
         assert "B23" not in station.log.read_text()
 
