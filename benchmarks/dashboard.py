@@ -14,15 +14,15 @@ from tests.running import STATION, Station, until
 from tests.tui.dashboard.terminal import Terminal
 
 CASES = 100_000
-ROUNDS = 20
+ROUNDS = 15
 WATCHED_S = 12  # the simulated stage moves and stops a few times
 ESCAPE = "\x1b[27u"  # as terminals send it that need no pause to tell it from a sequence
 
 
 def run():
     with tempfile.TemporaryDirectory() as folder, Station(Path(folder) / "home") as station:
-        _add_cases(station.store)
-        station.train_on_drawings().start("sim")
+        _add_cases(station.train_on_drawings().store)
+        station.start("sim")
         station.send("new_case", "B-1")
         station.send("capture")
         figures = _cpu_under_tmux(station, Path(folder) / "tmux")

@@ -135,8 +135,13 @@ class Session:
         for event in self._client.follow(idle_s=IDLE_S):
             if self._stopped.is_set():
                 return
-            if isinstance(event, Event):
+            if isinstance(event, Event) and self._matters(event):
                 self._deliver(self._notice, event)
+
+    def _matters(self, event: Event) -> bool:
+        """After training, every open case is assessed again."""
+        shown = self.shown
+        return event.topic != "case.assessed" or shown is None or event.case == shown.name
 
     def _notice(self, event: Event) -> None:
         self.latest[event.topic] = event

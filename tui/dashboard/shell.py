@@ -80,7 +80,7 @@ class Shell(Screen[None]):
 
     def _redraw(self) -> None:
         self._redraw_due = False
-        if self.is_active:  # behind a dialog, the case stays as it was when the question was put
+        if self.is_active:
             self._top.show(self.page.TITLE)
             self._bottom.show(self.page.hints())
             self.page.redraw()

@@ -47,6 +47,15 @@ async def test_waiting_pictures_and_a_full_disk_are_seen_from_every_page(tmp_pat
             await ui.loses("1 picture waiting")
 
 
+async def test_a_missing_microphone_is_one_line_everywhere_and_explained_in_health(tmp_path):
+    with Station(tmp_path, "voice: {microphone: no such device}") as station:
+        station.start()
+        async with dashboard(station, (80, 24)) as ui:
+            await ui.sees("Voice has no working microphone")
+            await ui.press("5", *["down"] * 4)
+            await ui.sees("Voice has no working microphone", "microphone: ")
+
+
 async def test_cases_are_paged_and_filtered_without_a_daemon(station):
     with station.store.db.transaction():
         for number in range(100):

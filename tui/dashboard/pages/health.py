@@ -1,16 +1,21 @@
 """Each service, the queue, the camera, the microphone and the disk."""
 
+import textwrap
+from collections.abc import Iterator
+
 from textual.app import ComposeResult
 from textual.content import Content
 
-from station.bus.messages import Health
+from station.bus.messages import Health, Status
 from station.text import counted
 from tui.dashboard.look import BAD, GOOD, MUTED, WARNING, Part, fitted, joined, line, sentence
-from tui.dashboard.pages.page import Page
+from tui.dashboard.pages.page import ScrollingPage
 from tui.dashboard.widgets.panel import Panel
 
+_HEADING = f"{'Service':<15}{'State':<13}{'Process':>8}{'Restarts':>10}  "
 
-class HealthPage(Page):
+
+class HealthPage(ScrollingPage):
     TITLE = "Health"
     HINTS = (("retry", "retry failed fields"), ("sleep", "stop listening"), ("wake_up", "listen again"))
 
@@ -19,70 +24,80 @@ class HealthPage(Page):
         yield Panel(self._services, "Services")
 
     def _bench(self, width: int) -> list[Content]:
-        session = self.session
-        if (status := session.status) is None:
-            return [line((sentence(session.absence), BAD))]
-        capture, voice = status.of("capture").values, status.of("voice")
-        camera = (
-            joined(
-                [
-                    _state(not capture.get("camera_lost"), capture["camera"], f"lost: {capture['camera']}"),
-                    f"objective ×{capture['objective']}" if capture.get("objective") else None,
-                    "automatic capture" if capture.get("automatic") else None,
-                ]
-            )
-            if capture.get("camera")
-            else ("none", MUTED)
-        )
-        free = f"{_size(status.free_mb)} free"
+        if (status := self.session.status) is None:
+            return [line((sentence(self.session.absence), BAD))]
         latency = "no field yet" if status.latency_ms is None else f"{status.latency_ms:,.0f} ms"
         rows: dict[str, Part] = {
-            "Camera": camera,
-            "Microphone": _state(not voice.trouble, voice.detail, voice.detail)
-            if session.settings.voice.enabled and voice.detail
-            else ("off", MUTED),
-            "Disk": joined(
-                [
-                    _state(status.free_mb >= status.reserve_mb, free, f"full: {free}"),
-                    (f"captures stop at {_size(status.reserve_mb)}", MUTED),
-                ]
-            ),
-            "Queue": joined(
-                [
-                    f"{status.pending:,} waiting" if status.pending else "empty",
-                    (f"{counted(capture['waiting'], 'picture')} waiting for a case", WARNING)
-                    if capture.get("waiting")
-                    else None,
-                ]
-            ),
-            "Latency": line(latency, ("  from the last capture to its assessment", MUTED)),
-            "Live analysis": line(
-                f"{status.live_fps:g} frames/s", ("  runs only while someone watches", MUTED)
-            ),
+            "Camera": _camera(status.of("capture")),
+            "Microphone": _microphone(status.of("voice")),
+            "Disk": _disk(status),
+            "Queue": _queue(status),
+            "Latency": joined([latency, ("from the last capture to its assessment", MUTED)]),
+            "Live analysis": joined([f"{status.live_fps:g} frames/s", ("only while someone watches", MUTED)]),
         }
-        return [fitted(line(fitted((name, MUTED), 16), value), width) for name, value in rows.items()]
+        return [fitted(line(fitted((name, MUTED), 15), value), width) for name, value in rows.items()]
 
     def _services(self, width: int) -> list[Content]:
         if (status := self.session.status) is None:
             return [line(("None is running. The cases and the library can still be read.", MUTED))]
-        heading = line((f"{'Service':<16}{'State':<14}{'Process':>8}{'Restarts':>10}  Detail", MUTED))
-        return [heading, *(fitted(_service(service), width) for service in status.services)]
+        rows = (each for service in status.services for each in _service(service, width))
+        return [line((f"{_HEADING}Detail", MUTED)), *rows]
 
 
-def _state(good: bool, if_good: str, if_bad: str) -> Content:
-    return line(("● ", GOOD), if_good) if good else line((f"▲ {if_bad}", WARNING))
+def _state(good: bool, words: str, fault: str) -> Content:
+    return line(("● ", GOOD), words) if good else line((f"▲ {fault}: {words}", WARNING))
+
+
+def _camera(capture: Health) -> Part:
+    if not (name := capture.values.get("camera")):
+        return "none", MUTED
+    objective = capture.values["objective"]
+    return joined(
+        [
+            _state(not capture.values["camera_lost"], name, "lost"),
+            f"objective ×{objective}" if objective else None,
+            "automatic capture" if capture.values["automatic"] else None,
+        ]
+    )
+
+
+def _microphone(voice: Health) -> Part:
+    if "listening" not in voice.values:
+        return voice.detail, MUTED
+    if not voice.values["listening"]:
+        return "▲ not listening: see voice, below", WARNING
+    return line(
+        ("● ", GOOD), f"{'asleep' if voice.values['asleep'] else 'listening'}, with {voice.values['engine']}"
+    )
+
+
+def _disk(status: Status) -> Part:
+    free = _state(status.free_mb >= status.reserve_mb, f"{_size(status.free_mb)} free", "full")
+    return joined([free, (f"captures stop at {_size(status.reserve_mb)}", MUTED)])
 
 
 def _size(megabytes: int) -> str:
     return f"{megabytes / 1024:,.1f} GB" if megabytes >= 1024 else f"{megabytes} MB"
 
 
-def _service(service: Health) -> Content:
-    state = ("● ready", GOOD) if service.state == "ready" else (f"◌ {service.state}", WARNING)
-    return line(
-        fitted((service.name, "bold"), 16),
-        fitted(state, 14),
+def _queue(status: Status) -> Part:
+    waiting = status.of("capture").values.get("waiting")
+    unclaimed = (f"▲ {counted(waiting, 'picture')} waiting for a case", WARNING) if waiting else None
+    return joined([f"{status.pending:,} to do" if status.pending else "empty", unclaimed])
+
+
+def _service(service: Health, width: int) -> Iterator[Content]:
+    """A fault is told in full, on lines of its own."""
+    row = line(
+        fitted((service.name, "bold"), 15),
+        fitted(("● ready", GOOD) if service.state == "ready" else (f"◌ {service.state}", WARNING), 13),
         (f"{service.pid or '':>8}", MUTED),
         (f"{service.restarts:>10}  ", WARNING if service.restarts else MUTED),
-        (f"▲ {service.detail}", WARNING) if service.trouble else service.detail,
+        None if service.trouble else service.detail,
     )
+    yield fitted(row, width)
+    if service.trouble:
+        for part in textwrap.wrap(
+            service.detail, max(width, 20), initial_indent="  ▲ ", subsequent_indent="    "
+        ):
+            yield line((part, WARNING))

@@ -6,7 +6,7 @@ from typing import ClassVar
 import msgspec
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import HorizontalGroup, VerticalGroup, VerticalScroll
+from textual.containers import HorizontalGroup, VerticalGroup
 from textual.content import Content
 
 from station.references.figures import Validation
@@ -31,7 +31,7 @@ from tui.dashboard.look import (
     spread,
     tab,
 )
-from tui.dashboard.pages.page import Page
+from tui.dashboard.pages.page import ScrollingPage
 from tui.dashboard.widgets.panel import Panel
 from tui.dashboard.widgets.validation import confusion_lines, figure_lines
 
@@ -68,21 +68,17 @@ def read_library(store: Store, workflow: str, earlier: Library | None) -> Librar
         )
 
 
-class LibraryPage(Page):
+class LibraryPage(ScrollingPage):
     TITLE = "Library"
     HINTS = (("train", "train"), ("tab", "workflow"), ("↑↓", "scroll"))
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("tab", "step(1)"),
-        Binding("down", "roll(2)"),
-        Binding("up", "roll(-2)"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "step(1)")]
 
     def compose(self) -> ComposeResult:
         self._workflow: str = self.session.settings.workflow
         self._library: Library | None = None
         self._case_id: int | None = None
         yield Panel(self._heading, id="library-bar")
-        with VerticalScroll(can_focus=False) as self._scroller, HorizontalGroup(id="library"):
+        with HorizontalGroup(id="library"):
             with VerticalGroup(id="holdings"):
                 yield Panel(self._class_lines, "Reference cases")
                 yield Panel(self._model, "Model")
@@ -100,9 +96,6 @@ class LibraryPage(Page):
     def action_step(self, step: int) -> None:
         self._workflow = NAMES[(NAMES.index(self._workflow) + step) % len(NAMES)]
         self.redraw()
-
-    def action_roll(self, rows: int) -> None:
-        self._scroller.scroll_relative(y=rows, animate=False)
 
     def redraw(self) -> None:
         workflow, earlier = self._workflow, self._library

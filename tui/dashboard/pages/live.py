@@ -60,7 +60,6 @@ class LivePage(PicturePage):
 
     def leave(self) -> None:
         self.session.live.watcher = None
-        self._entitle()
 
     def _frame_came(self, live: LiveView, rgb: np.ndarray) -> None:
         self._live, self._loaded = live, "live"
@@ -105,7 +104,7 @@ class LivePage(PicturePage):
         title: list[Part] = ["View"]
         if live:
             title = [
-                ("● Live", f"bold {GOOD}") if self.session.live.watcher else "Paused",
+                ("● Live", f"bold {GOOD}"),
                 (" SIMULATED ", BADGE) if live.simulated else None,
                 scale_text(live.mpp),
             ]

@@ -47,6 +47,13 @@ class Page(Container, can_focus=True):
         return {}
 
 
+class ScrollingPage(Page):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("down", "roll(2)"), Binding("up", "roll(-2)")]
+
+    def action_roll(self, rows: int) -> None:
+        self.scroll_relative(y=rows, animate=False)
+
+
 class PicturePage(Page):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("plus,equals_sign", "zoom(1)"),

@@ -36,6 +36,10 @@ def troubles(session: Session) -> Iterator[str]:
     for service in session.status.services:
         if service.state == "restarting":
             yield f"the {service.name} service is restarting"
+        elif service.trouble and service.values.get("engine"):  # the advice would fill half a small screen
+            devices = {"microphone": "listening", "speaker": "can_speak"}
+            lost = " or ".join(device for device, working in devices.items() if not service.values[working])
+            yield f"voice has no working {lost}: see Health" if lost else service.detail
         elif service.trouble:
             keys = f" ({key_of('take_waiting')} adds, {key_of('dismiss_waiting')} dismisses)"
             yield service.detail + (keys if service.values.get("waiting") else "")

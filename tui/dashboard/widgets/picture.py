@@ -59,9 +59,7 @@ class Picture(Widget):
 
     def render_lines(self, crop: Region) -> list[Strip]:
         """Passes by Textual's styling of every cell, which would take most of a frame's time."""
-        painted = self._strips and (self._strips[0].cell_length, len(self._strips)) == self.size
-        # Behind a dialog it is left out, or each key typed there would have every cell tinted again.
-        if not (painted and self.screen.is_active):
+        if not self._strips or (self._strips[0].cell_length, len(self._strips)) != self.size:
             return super().render_lines(crop)
         return [strip.crop(crop.x, crop.right) for strip in self._strips[crop.y : crop.bottom]]
 
