@@ -69,6 +69,7 @@ class Service:
     def main(cls) -> None:
         service = cls(Handover.receive())
         signal.signal(signal.SIGTERM, service._stop)
+        service.pulse.report(**service.health())  # ready now, however long its first job takes
         while not service._stopping:
             try:
                 busy = service._turn()

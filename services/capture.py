@@ -168,12 +168,14 @@ class Capture(Service):
     def _describe(self) -> dict[str, Any]:
         viewfinder, waiting = self._viewfinder, self.store.arrivals.count_waiting() if self._folder else 0
         lost = viewfinder.lost if viewfinder else None
-        faults = [lost, self._refusal, waiting and f"{counted(waiting, 'picture')} waiting for a case"]
-        faults += [
-            self.store.pictures.free_mb() < self.settings.reserve_mb
-            and "the disk is full: captures are refused"
+        full = self.store.pictures.free_mb() < self.settings.reserve_mb
+        faults = [
+            lost,
+            self._refusal,
+            f"{counted(waiting, 'picture')} waiting for a case" if waiting else None,
+            "the disk is full: captures are refused" if full else None,
         ]
-        trouble = "; ".join(fault for fault in faults if isinstance(fault, str) and fault)
+        trouble = "; ".join(filter(None, faults))
         return {
             "detail": trouble or (viewfinder.camera.name if viewfinder else "no camera"),
             "trouble": bool(trouble),

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from collections import deque
+from typing import Literal
 
 import msgspec
 
@@ -36,10 +37,10 @@ class Child:
         if self._process is None or self._process.poll() is not None:
             return Health(self.name, state="restarting", restarts=self._restarts)
         beat = self._beat
-        state = "ready" if beat.ready else "starting"
+        state: Literal["ready", "starting"] = "ready" if beat.ready else "starting"
         return Health(
             self.name, self._process.pid, state, beat.detail, beat.trouble, self._restarts, beat.values
-        )  # type: ignore[arg-type]
+        )
 
     def mind(self) -> None:
         if self._process is None:

@@ -84,7 +84,7 @@ class Home:
             _, point, kind, *_ = line.split()
             kinds[Path(point.replace("\\040", " "))] = kind
         database = self.database.resolve()
-        kind = next((kinds[folder] for folder in database.parents if folder in kinds), None)
+        kind = next((kinds[folder] for folder in database.parents if folder in kinds), "")
         if kind in NETWORK_FILE_SYSTEMS:
             raise StationError(
                 f"{self.data} is on a network share ({kind}), where SQLite can corrupt its database: "

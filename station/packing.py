@@ -28,6 +28,6 @@ def pack(value: object) -> bytes:
     return msgspec.msgpack.encode(value, enc_hook=_flatten_numpy)
 
 
-def unpack(data: bytes, kind: type[T]) -> T:
+def unpack(data: bytes | bytearray, kind: type[T]) -> T:
     """Raises `msgspec.DecodeError` on anything but a `kind`. Arrays are annotated as plain `np.ndarray`."""
     return msgspec.msgpack.decode(data, type=kind, dec_hook=_rebuild_array)

@@ -114,8 +114,8 @@ def _select(measurements: Measurements, selection: Selection) -> Measurements:
     rows = np.arange(len(measurements.ids))
     if selection.only:
         return measurements.only(rows == row_at(measurements, selection.only))
-    dropped = {row_at(measurements, place) for place in selection.without} - {None}
-    return measurements.only(~np.isin(rows, list(dropped))) if dropped else measurements
+    dropped = [row for place in selection.without if (row := row_at(measurements, place)) is not None]
+    return measurements.only(np.delete(rows, dropped)) if dropped else measurements
 
 
 def fault_of(measured: Measured, noun: str) -> str | None:

@@ -77,11 +77,12 @@ def test_only_a_stages_own_crashes_use_up_a_fields_attempts(station, tmp_path):
             pid = station.pid("segmentation")
             station.process.kill()
             until(lambda pid=pid: gone(pid))
-        station.start(wait=False)
+        station.start()
     for _ in range(3):
         with stored.open("wb"):
             os.kill(pid := station.pid("segmentation"), signal.SIGKILL)
             until(lambda pid=pid: station.pid("segmentation") != pid)
+        station.wait_ready()
     assert "crashed on it 3 times" in station.settled().fields[0].error
     station.store.pictures.put(path.read_bytes())
     station.send("retry")

@@ -42,7 +42,8 @@ def capture(
     if (case := _current_case(store)) is None:
         raise StationError("no case is open: start one with `station case new ID`")
     fields, errors = [], []
-    for path in files or [None]:
+    sources: list[Path | None] = [*files] if files else [None]  # None is the camera
+    for path in sources:
         request = Request("capture", case, mpp=mpp, moment=time.monotonic())
         try:
             reply = (
