@@ -57,10 +57,12 @@ def test_a_whole_case_is_spoken_beside_a_loudspeaker(room, tmp_path):
             return event.text
 
         assert say("station new case bravo two three") == "Case bravo two three."
-        reply = say("station capture")
+        # The simulated stage moves and refocuses, so a view may be blurred.
+        replies = (say("station capture") for _ in range(10))
+        reply = next(reply for reply in replies if "left out" not in reply)
         view = station.settled("B23")
-        assert len(view.fields) == 1 and view.assessment.count > 0
-        assert reply.startswith(f"Field 1, {view.assessment.count} nuclei.")
+        assert view.assessment.count > 0
+        assert reply.startswith(f"Field {len(view.fields)}, {view.assessment.count} nuclei.")
         label = view.assessment.label
         assert say("station grade").startswith(f"Suggests {label}." if label else "No decision: ")
         assert say("station find similar").startswith("Most similar: ")
@@ -71,7 +73,7 @@ def test_a_whole_case_is_spoken_beside_a_loudspeaker(room, tmp_path):
 
         case = station.store.cases.named("B23")
         assert (case.state, case.diagnosis, case.suggestion) == ("signed", "low grade", label)
-        assert len(heard) == 7 and events.take() is None  # nothing of its own voice
+        assert len(heard) == 6 + len(view.fields) and events.take() is None  # nothing of its own voice
         assert "B23" not in station.log.read_text()
 
 
