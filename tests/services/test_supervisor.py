@@ -84,6 +84,7 @@ def test_only_a_stages_own_crashes_use_up_a_fields_attempts(station, tmp_path):
             until(lambda pid=pid: station.pid("segmentation") != pid)
         station.wait_ready()
     assert "crashed on it 3 times" in station.settled().fields[0].error
+    stored.unlink()
     station.store.pictures.put(path.read_bytes())
     station.send("retry")
     assert station.settled().fields[0].count > 30
