@@ -16,6 +16,9 @@ from tui.dashboard.shell import Shell
 REPEAT_WITHIN_S = 0.7  # longer than a keyboard's wait before a held key repeats
 SETTLE_S = 0.001
 QUESTION_WITHIN_S = 2.0
+# Textual's names for F13 and above, as xterm sends them and as a VT220 does.
+_ALIASES = {f"shift+f{number}": f"f{number + 12}" for number in range(1, 13)}
+_ALIASES |= {chr(code): f"f{number}" for number, code in enumerate((25, 26, 28, 29, 31), 13)}
 
 
 class Keyboard:
@@ -24,7 +27,8 @@ class Keyboard:
     ) -> None:
         self._app, self._shell, self._forward = app, shell, forward
         self._scanner = Scanner(settings.scanner_gap_ms / 1000)
-        self._pedals = {" ": "capture", settings.capture_pedal: "capture", settings.listen_pedal: "listen"}
+        pedals = {" ": "capture", settings.capture_pedal: "capture", settings.listen_pedal: "listen"}
+        self._pedals = pedals | {alias: pedals[key] for alias, key in _ALIASES.items() if key in pedals}
         self._pressed_at: dict[str, float] = {}
 
     async def take(self, key: Key) -> None:

@@ -50,6 +50,7 @@ class Driver:
         await asyncio.sleep(BY_HAND_S)
 
     async def scan(self, barcode):
+        await asyncio.sleep(BY_HAND_S)  # its first keys are stamped in the past
         await self.press(*barcode, "enter", gap_s=0.008)
 
     async def click_on(self, text):

@@ -17,6 +17,7 @@ async def test_it_starts_first_shows_the_live_view_takes_pedals_and_outlives_the
 
             await ui.scan("LIVE-1")
             await ui.sees("LIVE-1 · open")
+            await ui.until(lambda: ui.shell.session.status.live_fps)
             await ui.press("5")
             await ui.sees(" 0 frames/s")  # the lease has lapsed
             await ui.press(*["pagedown"] * 10, gap_s=0.033)  # held down

@@ -27,8 +27,10 @@ def test_a_scanner_and_a_pedal_as_a_terminal_sends_them(bench):
     bench.send("new_case", "before-the-scan")
     with Terminal(bench) as terminal:
         terminal.read(60, until="before-the-scan")
-        terminal.type("\x1b[25~")  # F13
+        terminal.type("\x1b[25~")  # F13, as a VT220 sends it
         terminal.read(30, until="No camera: give")
+        terminal.type("\x1b[1;2Q")  # F14, as xterm sends it
+        terminal.read(30, until="✘ Voice")
         terminal.type("Sqx-0042\r\n")
         terminal.read(30, until="Case Sqx-0042 started")
         terminal.type("q")

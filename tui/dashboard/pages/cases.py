@@ -176,7 +176,7 @@ class CasesPage(Page):
         if not self.cases:
             return [line(("No case matches" if any(self._search) else "There are no cases yet", MUTED))]
         wide = width >= 100
-        share = (width - (40 if wide else 15)) // (4 if wide else 3)
+        share = (width - (42 if wide else 15)) // (4 if wide else 3)
         widths = {
             "Case": share + 3,
             "Started": 19 if wide else 12,
