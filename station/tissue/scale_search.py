@@ -11,7 +11,9 @@ from station.tissue.network_input import NETWORK_MPP, levelled, levelling
 
 WEIGHTS = Path(__file__).with_name("scale.onnx")
 COARSEST_MPP = 3.0
-TOLERATED_RATIO = 2.5  # tumours' nuclei differ by less than this; a ×10 and a ×40 objective by more
+# How much larger and smaller than expected nuclei may look. Tumours enlarge them; a wrong objective gives 4.
+MOST_ENLARGED, MOST_SHRUNK = 2.5, 2.2
+_PLAINLY_RIGHT = 1.65
 _GLANCE_PX, _STUDY_PX, _SMALLEST_PX = 160, 512, 96  # sides of what the network is shown
 _BLANK_DETAIL = 0.01
 
@@ -26,10 +28,10 @@ def find_mpp(rgb: np.ndarray) -> float:
 def scale_problem(rgb: np.ndarray, mpp: float) -> str | None:
     """Says so if the nuclei are far too large or small for `mpp`. Most pictures pass at a glance."""
     glance = _read(rgb, NETWORK_MPP / mpp, _GLANCE_PX)
-    if glance and _ratio(glance, mpp) < TOLERATED_RATIO / 1.5:
+    if glance and mpp / _PLAINLY_RIGHT < glance < mpp * _PLAINLY_RIGHT:
         return None
     apparent = _apparent_mpp(rgb)
-    if apparent is None or _ratio(apparent, mpp) < TOLERATED_RATIO:
+    if apparent is None or mpp / MOST_ENLARGED < apparent < mpp * MOST_SHRUNK:
         return None
     return (
         f"The nuclei are far too {'small' if apparent > mpp else 'large'} for {mpp:.3g} µm per pixel "
@@ -47,10 +49,6 @@ def _apparent_mpp(rgb: np.ndarray) -> float | None:
         if mpp > earlier / 1.2:
             break
     return mpp
-
-
-def _ratio(a: float, b: float) -> float:
-    return max(a / b, b / a)
 
 
 def _read(rgb: np.ndarray, shrink: float, side_px: int) -> float | None:
