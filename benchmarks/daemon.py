@@ -105,4 +105,6 @@ def run():
             figures["PSS with live on MB"] = pss_mb(station)
         station.stop()
         figures["live 1920×1080"] = live(station.start("sim:1920x1080"), folder)
+        station.stop()
+        figures["live 768×576 at 0.5 µm/px"] = live(station.start("sim:768x576/0.5"), folder)
         return figures

@@ -101,7 +101,7 @@ def main():
         started(server, stdout=subprocess.PIPE, text=True) as screen,
     ):
         station.train_on_drawings().train_on_drawings("smear").store.references.mark_simulated()
-        add_cases(station.start("sim"))
+        add_cases(station.start("sim:768x576/0.5"))
         photograph(station, f":{screen.stdout.readline().strip()}")
 
 

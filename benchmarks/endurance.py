@@ -15,7 +15,7 @@ def run():
     with tempfile.TemporaryDirectory() as name, Station(Path(name, "home"), config="") as station:
         folder, samples = Path(name), []
         files = [draw_field(folder / f"{seed}.png", seed=seed, size=(256, 192)) for seed in range(37)]
-        station.train_on_drawings().start("sim:256x192")
+        station.train_on_drawings().start("sim:256x192/0.5")
         # One client keeps the live frames coming while the other has stopped reading them.
         with watching(station, folder / "stalled") as stalled, watching(station, Path("/dev/null")):
             time.sleep(5)

@@ -16,6 +16,7 @@ from station.imaging.limits import SUFFIXES
 VIDEO_SUFFIXES = {".avi", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov", ".mp4", ".mpg", ".ts", ".webm", ".wmv"}
 STREAM_SCHEMES = ("http", "https", "rtsp", "rtsps", "rtmp", "tcp", "udp")
 SIMULATED_SIZE = (768, 576)
+SIMULATED_MPP = 0.25  # a ×40 objective, unless the slide needs a finer one
 SIMULATED_SIDES = range(64, 2049)
 SIMULATED_SEED = 1_000_003  # a patient that no simulated library holds
 DEVICE = re.compile(r"(?:/dev/video)?([0-9]{1,3})")
@@ -62,7 +63,7 @@ def list_devices() -> list[Device]:
 
 def _opener(source: str, workflow: str = "tissue") -> Callable[[], Camera]:
     if source == "sim" or source.startswith("sim:"):
-        return partial(_open_simulated, workflow, *_simulated_size(source))
+        return partial(_open_simulated, workflow, *_simulated_view(source))
     if device := DEVICE.fullmatch(source):
         return partial(_open_video, int(device[1]), source_name(source))
     if "://" in source:
@@ -93,24 +94,25 @@ def _path_opener(source: str) -> Callable[[], Camera]:
     return partial(_open_folder, path)  # which may be a share that is not mounted yet
 
 
-def _simulated_size(source: str) -> tuple[int, int]:
-    size = re.fullmatch(r"sim:([0-9]{1,5})[x×]([0-9]{1,5})", source)
-    width, height = (int(size[1]), int(size[2])) if size else SIMULATED_SIZE
-    if (source != "sim" and not size) or width not in SIMULATED_SIDES or height not in SIMULATED_SIDES:
+def _simulated_view(source: str) -> tuple[int, int, float | None]:
+    """Width, height and µm per pixel."""
+    if source == "sim":
+        return *SIMULATED_SIZE, None
+    view = re.fullmatch(r"sim:([0-9]{1,5})[x×]([0-9]{1,5})(?:/(0\.[1-9][0-9]*))?", source)
+    if not view or int(view[1]) not in SIMULATED_SIDES or int(view[2]) not in SIMULATED_SIDES:
         raise StationError(
-            f"a simulated camera is sim or sim:WIDTHxHEIGHT, "
-            f"from {SIMULATED_SIDES[0]} to {SIMULATED_SIDES[-1]} pixels a side"
+            "a simulated camera is sim, sim:WIDTHxHEIGHT or sim:WIDTHxHEIGHT/MPP, "
+            f"from {SIMULATED_SIDES[0]} to {SIMULATED_SIDES[-1]} pixels a side and 0.1 to 0.9 µm per pixel"
         )
-    return width, height
+    return int(view[1]), int(view[2]), float(view[3]) if view[3] else None
 
 
-def _open_simulated(workflow: str, width: int, height: int) -> Camera:
+def _open_simulated(workflow: str, width: int, height: int, mpp: float | None) -> Camera:
     from station.cameras.simulated import SimulatedCamera
     from station.workflows import build_slide
 
     slide = build_slide(workflow, seed=SIMULATED_SEED)
-    # A larger sensor has finer pixels behind the same objective.
-    return SimulatedCamera(slide, width, height, slide.mpp / (2 if width >= 2 * SIMULATED_SIZE[0] else 1))
+    return SimulatedCamera(slide, width, height, mpp or min(slide.mpp, SIMULATED_MPP))
 
 
 def _open_video(source: str | int, name: str) -> Camera:

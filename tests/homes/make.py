@@ -28,7 +28,7 @@ with tempfile.TemporaryDirectory() as name, Station(Path(name, "home"), LOGNAME=
     import_table(store, workflow, table, Workers(1), lambda: None)
     store.references.mark_simulated()
     train(store, workflow, Workers(1), lambda *_: None)
-    station.start("sim:400x300")
+    station.start("sim:400x300/0.5")
     for command in (
         "case new SIM-1 --patient simulated",
         "capture --wait",

@@ -21,7 +21,7 @@ from tests.running import Station, draw_field, until
 def microscope(tmp_path_factory):
     config = "voice: {enabled: false}\ntissue: {enough_nuclei: 350}"
     with Station(tmp_path_factory.mktemp("home"), config) as station:
-        yield station.train_on_drawings().start("sim")
+        yield station.train_on_drawings().start("sim:768x576/0.5")
 
 
 def test_live_frames_flow_only_under_a_lease_and_are_never_stored(microscope):

@@ -42,6 +42,7 @@ def demo(
 ) -> None:
     """Try the station in a throw-away home, on the simulated microscope or a folder of pictures."""
     from station.bus.messages import Request
+    from station.cameras.sources import SIMULATED_MPP
     from station.casework.sending import send_file, wait_until_assessed
     from station.library.simulated import draw_table
     from station.workflows import check_name
@@ -55,7 +56,7 @@ def demo(
         home = Home.find()
         home.config.write_text(f"workflow: {workflow}\nsource: {'none' if folder else 'sim'}\n")
         store = open_store()
-        if library := library if folder else draw_table(workflow, Path(scratch)):
+        if library := library if folder else draw_table(workflow, Path(scratch), SIMULATED_MPP):
             say(
                 f"Training on {counted(len(library.rows), 'picture' if folder else 'simulated picture')}…",
                 error=True,

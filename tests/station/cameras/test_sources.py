@@ -36,6 +36,7 @@ def test_a_source_that_can_never_work_is_refused(source):
 def test_the_simulator_takes_a_size_and_a_workflow():
     large, smear = open_camera("sim:1920x1080").read(), open_camera("sim", "smear").read()
     assert large.rgb.shape == (1080, 1920, 3) and large.mpp == 0.25
+    assert (open_camera("sim").read().mpp, open_camera("sim:64x64/0.5").read().mpp) == (0.25, 0.5)
     assert smear.rgb.shape == (576, 768, 3) and smear.mpp < 0.5
 
 
