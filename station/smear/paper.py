@@ -23,7 +23,7 @@ def without_specks(clusters: np.ndarray, least_px: float) -> np.ndarray:
     if not kept.any():
         return np.zeros_like(clusters)
     _, closest = cv2.distanceTransformWithLabels(1 - kept, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)
-    return clusters[kept > 0][closest - 1]
+    return clusters[kept > 0][closest.astype(np.intp) - 1]
 
 
 def _parts(clusters: np.ndarray, depth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -54,7 +54,7 @@ def tinted(random, stain, gain, spread):
 
 
 def restain_parts(random, stain, parts):
-    """Stains red cells, cytoplasm and nucleus each in its own way; the nucleus stays the darkest."""
+    """Stains red cells, cytoplasm and nucleus each in its own way."""
     cell, nucleus = soft(parts > 0), soft(parts == 2)
     around = tinted(random, stain, log_uniform(random, 0.15, 3), 0.2)
     inside = tinted(random, stain, log_uniform(random, 0.7, 1.3), 0.12)
@@ -64,17 +64,17 @@ def restain_parts(random, stain, parts):
         contrast = float(gap.mean())
         if (chance := random.random()) < 0.2:  # barely stained
             inside -= inside * cytoplasm * random.uniform(0.3, 0.75)
+        elif chance < 0.4 and contrast > 0.35:  # eosin as dark as the nucleus, but redder
+            deep = dark * random.uniform([0.45, 0.65, 0.9], [0.9, 1, 1.4])
+            inside += cv2.transform(cytoplasm, np.diag(deep - pale))
         else:
-            closing = (
-                random.uniform(0.4, 0.8) if chance < 0.45 and contrast > 0.4 else random.uniform(0, 0.45)
-            )
-            inside += cv2.transform(
-                cytoplasm, np.diag(gap * np.minimum(closing + random.normal(0, 0.12, 3), 1))
-            )
+            closing = random.uniform(0, 0.75 if contrast > 0.4 else 0.45) + random.normal(0, 0.12, 3)
+            inside += cv2.transform(cytoplasm, np.diag(gap * np.minimum(closing, 1)))
         mottle = patch_of(random, _MOTTLES[random.integers(3)], len(stain))
         inside += cytoplasm * mottle * (random.uniform(0, 0.16) * contrast)
-        if random.random() < 0.3:  # a thick film gives the cell a dark rim
-            inside += (1 - soft(parts > 0, 2.5)) * (random.uniform(0.5, 2.5) * contrast)
+        if random.random() < 0.4:  # a thick film gives the cell a dark rim
+            rim = (1 - soft(parts > 0, random.uniform(2, 4))) * (random.uniform(0.5, 3) * contrast)
+            inside += tinted(random, rim * (1 + 0.4 * patch_of(random, _MOTTLES[2], len(stain))), 1, 0.25)
     return around + cell * (inside - around)
 
 
