@@ -1,11 +1,11 @@
-"""Memory and open files over 20,000 captures, with live frames going to a stalled client. Ten minutes."""
+"""Memory and open files over 20,000 captures, with live frames going to a stalled client."""
 
-import signal
+import os
 import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.processes import open_files, pss_mb, watching
+from benchmarks.processes import open_files, pss_mb, stalled_client, watching
 from tests.running import Station, draw_field
 
 CAPTURES, FIELDS_A_CASE, SAMPLE_EVERY = 20_000, 10, 2000
@@ -17,9 +17,7 @@ def run():
         files = [draw_field(folder / f"{seed}.png", seed=seed, size=(256, 192)) for seed in range(37)]
         station.train_on_drawings().start("sim:256x192/0.5")
         # One client keeps the live frames coming while the other has stopped reading them.
-        with watching(station, folder / "stalled") as stalled, watching(station, Path("/dev/null")):
-            time.sleep(5)
-            stalled.send_signal(signal.SIGSTOP)
+        with stalled_client(station), watching(station, Path(os.devnull)):
             started = time.monotonic()
             for number in range(1, CAPTURES + 1):
                 if number % FIELDS_A_CASE == 1:

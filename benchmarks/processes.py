@@ -1,5 +1,7 @@
 """Looking at the running daemon from outside."""
 
+import os
+import signal
 import subprocess
 import time
 from contextlib import contextmanager
@@ -55,3 +57,13 @@ def watching(station, path):
     finally:
         watcher.kill()
         watcher.wait()
+
+
+@contextmanager
+def stalled_client(station):
+    """One that subscribed to everything, and then stopped."""
+    with watching(station, Path(os.devnull)) as watcher:
+        time.sleep(5)
+        watcher.send_signal(signal.SIGSTOP)
+        yield
+        assert psutil.Process(watcher.pid).status() == psutil.STATUS_STOPPED
