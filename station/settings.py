@@ -54,7 +54,7 @@ class _Loader(yaml.SafeLoader):
     Any other value stays text until its key's type is known, so a class may be `1` or `no`.
     """
 
-    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
         first: [rule for rule in rules if rule[0].endswith((":null", ":merge"))]
         for first, rules in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }

@@ -17,7 +17,7 @@ from tests.running import Station
 
 
 def without_owner(entry):
-    return entry.replace(uid=0, gid=0, uname="", gname="")
+    return entry.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
 
 with tempfile.TemporaryDirectory() as name, Station(Path(name, "home"), LOGNAME="demo") as station:
