@@ -1,5 +1,6 @@
 """Outlines captured fields, and live frames whenever no field is waiting."""
 
+import os
 import time
 from typing import Any
 
@@ -9,6 +10,7 @@ from station.bus.live import LiveFrame
 from station.casework.preview import Preview
 from station.imaging.frame import Frame
 from station.imaging.outlines import trace
+from station.inference import share_networks_between
 from station.store.fields import Drawing, StoredField
 from station.workflow import Workflow
 
@@ -21,6 +23,7 @@ class Segmentation(Stage):
     takes, announces = "captured", "field.segmented"
 
     def __init__(self, handover: Handover) -> None:
+        share_networks_between(min(2, len(os.sched_getaffinity(0))))
         super().__init__(handover)
         for workflow in self.workflows.values():
             self.store.fields.adopt_version(workflow.name, workflow.version)

@@ -11,7 +11,7 @@ from station.imaging.frame import Frame
 
 MEMORY_S = 5.0  # a spoken command is recognised well within this
 MEMORY_BYTES = 160 << 20
-SPACING_S = 0.3  # between remembered frames, and between reads while nobody watches
+SPACING_S = 0.4  # between remembered frames, and between reads while nobody watches
 LATE_S = 0.6  # beyond the camera's own period, how long after the asking a frame may be
 WAIT_S = 3.0
 
