@@ -52,7 +52,7 @@ class Tally(msgspec.Struct):
     counted: int = 0
     left_out: str | None = None  # why the whole field does not count
     excluded: list[int] = []  # by a person
-    repeated: list[int] = []  # counted in an earlier field
+    repeated: list[int] = []  # counted in another field
 
 
 class Verdict(msgspec.Struct):

@@ -1,4 +1,4 @@
-"""One suite for both recognisers. vosk runs on a Korean model, the only one on PyPI."""
+"""One suite for both recognisers. vosk runs on a Korean model, the only packaged one."""
 
 import functools
 import http.server

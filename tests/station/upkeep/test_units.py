@@ -36,15 +36,16 @@ def test_systemd_accepts_the_units(system, tmp_path, monkeypatch, program):
         )
 
 
-def reveal(folder):
-    """Shell lines that let any user reach `folder`, inside a private mount namespace."""
-    closed = [parent for parent in folder.parents if not parent.stat().st_mode & 0o001]
-    if not closed:
-        return []
-    path, cover = shlex.quote(str(folder)), shlex.quote(str(closed[-1]))
+def reveal(folders):
+    """Shell lines that let any user reach `folders`, inside a private mount namespace."""
+    hidden = {}
+    for folder in folders:
+        if closed := [each for each in folder.parents if not each.stat().st_mode & 0o001]:
+            hidden[shlex.quote(str(folder))] = shlex.quote(str(closed[-1]))
     return [
-        f"aside=$(mktemp -d -p /run); mount --bind {path} $aside",
-        f"mount -t tmpfs -o mode=755 tmpfs {cover}; mkdir -p {path}; mount --bind $aside {path}",
+        *(f"mkdir /run/{number}; mount --bind {path} /run/{number}" for number, path in enumerate(hidden)),
+        *(f"mount -t tmpfs -o mode=755 tmpfs {cover}" for cover in set(hidden.values())),
+        *(f"mkdir -p {path}; mount --bind /run/{number} {path}" for number, path in enumerate(hidden)),
     ]
 
 
@@ -58,7 +59,7 @@ def user_manager(program):
     leaf = Path(next(mount[1] for mount in mounts if mount[2] == "cgroup2")) / f"station-test-{os.getpid()}"
     nobody = pwd.getpwnam("nobody")
     become = ["setpriv", f"--reuid={nobody.pw_uid}", f"--regid={nobody.pw_gid}", "--clear-groups"]
-    with tempfile.TemporaryDirectory() as home:
+    with tempfile.TemporaryDirectory(dir="/tmp") as home:
         leaf.mkdir()
         for path in (home, leaf, *leaf.glob("cgroup.*")):
             os.chown(path, nobody.pw_uid, nobody.pw_gid)
@@ -71,8 +72,7 @@ def user_manager(program):
         inside = [
             "set -e; umask 022; mount -t tmpfs -o mode=755 tmpfs /run; mkdir -p /run/systemd/system",
             "mount -t cgroup2 none /sys/fs/cgroup",
-            *reveal(Path(sys.base_prefix)),
-            *reveal(CHECKOUT),
+            *reveal([Path(sys.base_prefix), CHECKOUT]),
             shlex.join([*become, "mkdir", "-m", "700", f"{home}/run"]),
             "exec " + shlex.join([*become, "/lib/systemd/systemd", "--user", "--unit=basic.target"]),
         ]
@@ -87,6 +87,8 @@ def user_manager(program):
 
         try:
             until(lambda: Path(home, "run/systemd/private").exists(), 30)
+            if run(sys.executable, "-P", "-c", "import tui").returncode:
+                pytest.skip("the checkout is not readable by other users")
             yield run
         finally:
             manager.terminate()
