@@ -19,7 +19,7 @@ import psutil
 
 from benchmarks.common import DATA
 from benchmarks.speech.room import Room
-from benchmarks.speech.script import FRESH_NEAR_MISSES, SPOKEN, laboratory_talk
+from benchmarks.speech.script import NEAR_MISSES, SPOKEN, laboratory_talk
 from benchmarks.speech.voices import RATE_HZ, hear, in_room, speak
 from station.speech.grammar import Grammar, Intent
 from station.speech.listener import Listener
@@ -69,7 +69,7 @@ def commands(listener, voices=VOICES):
             elif found:
                 outcomes["wrong argument" if found[0].name == meant[0] else "another command"] += 1
         figures[f"commands, {name}, of {len(voices) * len(SPOKEN)}"] = dict(sorted(outcomes.items()))
-    near = [speak(voice, text) for voice in QUICK_VOICES for text in FRESH_NEAR_MISSES]
+    near = [speak(voice, text) for voice in QUICK_VOICES for text in NEAR_MISSES]
     taken = sum(bool(intents(hear(listener, in_room(speech)))) for speech in near)
     return figures | {f"near misses taken as commands, of {len(near)}": taken}
 

@@ -36,34 +36,8 @@ SPOKEN = {
     "new case bravo two nine five": ("new_case", "B295"),
 }
 
-# Short, and as near to a command as ordinary speech comes.
+# Short, and as near to a command as ordinary speech comes. Tuning did not use them.
 NEAR_MISSES = (
-    "Station, make some coffee.",
-    "Station, delete.",
-    "Station, print the report.",
-    "Station, what time is it?",
-    "Station, open the door.",
-    "Station, zoom in.",
-    "Station capture is slow.",
-    "Station grade reports are late.",
-    "Station two is free.",
-    "Station sign is broken.",
-    "The station captured it.",
-    "The station can help.",
-    "Did the station capture?",
-    "Let the station grade.",
-    "Try that station next.",
-    "Patient asleep.",
-    "Next patient.",
-    "Capture.",
-    "Fixation helps.",
-    "Staining, repeat.",
-    "Suggests high grade.",
-    "Which station?",
-)
-
-# As those, but never used in tuning.
-FRESH_NEAR_MISSES = (
     "Station, turn on the light.",
     "Station, focus.",
     "Station, call the surgeon.",

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 import msgspec
 import zmq
 
-from station.bus.messages import Event, Reply, Request
+from station.bus.messages import TOPICS, Event, Reply, Request
 from station.packing import pack, unpack
 
 T = TypeVar("T")
@@ -90,6 +90,7 @@ class End:
 
 class Publisher(End):
     def publish(self, event: Event) -> None:
+        assert event.topic in TOPICS
         self.socket.send_multipart([event.topic.encode(), pack(event)])
 
 

@@ -9,7 +9,20 @@ import typer
 from station import NOTICE
 from station.errors import StationError
 from station.text import printable
-from tui.cli import admin, analyze, bench, case, daemon, dashboard, demo, library, stability, view, voice
+from tui.cli import (
+    admin,
+    analyze,
+    bench,
+    case,
+    daemon,
+    dashboard,
+    demo,
+    library,
+    library_upkeep,
+    stability,
+    view,
+    voice,
+)
 
 app = typer.Typer(
     help=f"A hands-free assistant beside the microscope. {NOTICE}",
@@ -40,6 +53,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(case.app, name="case")
+library.app.add_typer(library_upkeep.app)
 app.add_typer(library.app, name="library")
 app.add_typer(bench.calibrate, name="calibrate")
 app.add_typer(voice.app, name="voice")
