@@ -62,7 +62,7 @@ class Doctor:
             except _Skipped as reason:
                 yield Finding(name, "skipped", str(reason))
             except (StationError, OSError) as error:
-                yield Finding(name, "failed", str(error))
+                yield Finding(name, "failed", str(error).removeprefix(f"{name}: "))
             except sqlite3.Error as error:
                 yield Finding(
                     name, "failed", f"the database cannot be read ({error}): `station restore` a backup"
