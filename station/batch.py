@@ -15,6 +15,7 @@ from station.errors import StationError
 from station.processes import die_with_parent
 
 Tag = TypeVar("Tag")
+Progress = Callable[[str, int, int], None]  # the step, how much is done, and of how much
 WORTH_A_POOL = 12  # fewer jobs are done before the workers would have started
 AHEAD_PER_WORKER = 4
 AHEAD_BYTES = 256 << 20

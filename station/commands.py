@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 
+COMMAND_TIMEOUT_S = 30.0  # how long a person is kept waiting for a reply
 Argument = Literal["case", "class", "number", "attributes", "objective", "region", "text"]
 
 

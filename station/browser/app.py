@@ -29,7 +29,7 @@ from station.browser.guard import Guard
 from station.browser.pyramid import TILE_SIDE, Pyramid
 from station.bus.messages import Request
 from station.client import Client
-from station.commands import COMMANDS
+from station.commands import COMMAND_TIMEOUT_S, COMMANDS
 from station.errors import StationError
 from station.home import Home
 from station.settings import Settings
@@ -43,7 +43,6 @@ MAX_BODY_BYTES = 100_000  # the longest note, however it is spelt
 MAX_CONNECTIONS = 200
 POLL_S = 2.0  # events can be lost
 LONGEST_WAIT_S = 25.0
-COMMAND_TIMEOUT_S = 30.0
 STATUS_TIMEOUT_S = 10.0
 
 

@@ -1,8 +1,8 @@
 """Measuring what the library lacks, fitting a model and validating it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from station.batch import Workers
+from station.batch import Progress, Workers
 from station.errors import StationError
 from station.library.labels import adopt_scheme
 from station.library.measuring import Job, Measured, Recipe, fault_of, measure_all
@@ -12,8 +12,6 @@ from station.store.models import ModelRecord
 from station.store.references import ReferencePicture
 from station.store.store import Store
 from station.workflow import Reference, Workflow
-
-Progress = Callable[[str, int, int], None]  # the step, how much is done, and of how much
 
 
 def measure_library(store: Store, workflow: Workflow, workers: Workers, progress: Progress) -> int:

@@ -5,13 +5,13 @@ import hashlib
 import os
 import shutil
 import sqlite3
-from collections.abc import Callable
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
 
+from station.batch import Progress
 from station.errors import StationError
 from station.files import sync_folder, write_whole
 from station.home import Home
@@ -22,7 +22,6 @@ from station.store.store import Store
 SNAPSHOTS_KEPT = 7
 MANIFEST, DATABASE = "manifest.json", "station.sqlite"
 CONFIGURATION = ("config.yaml", "phrases/*.yaml")
-Progress = Callable[[str, int, int], None]
 
 
 class Manifest(msgspec.Struct):

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from station.commands import COMMAND_TIMEOUT_S
 from station.errors import StationError
 from station.text import printable
 from tui.cli.shared import (
-    COMMAND_TIMEOUT_S,
     Json,
     Mpp,
     command,

@@ -15,11 +15,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from station.commands import COMMAND_TIMEOUT_S
 from station.errors import StationError
 from station.home import Home
 from station.text import counted
 from tui.cli import case, dashboard
-from tui.cli.shared import COMMAND_TIMEOUT_S, Json, Mpp, WorkflowName, open_store, progress_bars, say
+from tui.cli.shared import Json, Mpp, WorkflowName, open_store, progress_bars, say
 
 if TYPE_CHECKING:
     from station.client import Client

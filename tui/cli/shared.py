@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from station.commands import COMMAND_TIMEOUT_S
 from station.text import parse_mpp, printable
 
 if TYPE_CHECKING:
@@ -27,7 +28,6 @@ Jobs = Annotated[int | None, typer.Option("--jobs", min=1, help="Processes; one 
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on a dask.distributed cluster.")]
 
 STARTING_GRACE_S = 1.5
-COMMAND_TIMEOUT_S = 30.0
 
 
 def say(line: str = "", error: bool = False) -> None:
