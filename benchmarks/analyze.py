@@ -5,11 +5,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.common import SHARED
+from benchmarks.common import seconds
 from benchmarks.features import NYXUS_FEATURES, fields
-from benchmarks.processes import seconds
 from station.imaging.writing import encode_jpeg
 from tests.running import Station
+from training.public_data import SHARED
 
 PEER = f"""
 import sys

@@ -4,9 +4,9 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.breadth import copy_rows
-from benchmarks.common import DATA
-from benchmarks.processes import seconds
+from benchmarks.common import seconds
 from tests.running import Station
+from training.public_data import DATA
 
 
 def large_library(folder):

@@ -4,8 +4,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from benchmarks.common import median_ms
-from benchmarks.processes import seconds
+from benchmarks.common import median_ms, seconds
 from tests.running import Station, draw_field
 
 

@@ -8,17 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import DATA
-from benchmarks.processes import cpu_percent, pss_mb, seconds, watching
-from station.imaging.reading import read_picture
+from benchmarks.common import monuseg, mosaic, seconds
+from benchmarks.processes import cpu_percent, pss_mb, watching
 from station.imaging.writing import encode_jpeg
 from tests.running import Station
+from training.public_data import DATA
 
 CAPTURES, FIELDS_A_CASE = 100, 10
-
-
-def monuseg():
-    return [read_picture(path).rgb for path in sorted((DATA / "nuclei/monuseg/images").iterdir())]
 
 
 def latency_ms(station, name, capture):
@@ -77,7 +73,7 @@ def run():
         time.sleep(2)
         figures["idle, no camera, % of a core"] = cpu_percent(station, 15)
         bladder = sorted((DATA / "grading/bladder/images").iterdir())
-        tiles = monuseg()
+        tiles = [frame.rgb for frame in monuseg()[0]]
         for number, rgb in enumerate(tiles):
             (folder / f"{number}.jpg").write_bytes(encode_jpeg(rgb[:576, :768], 92))
         figures["768×576 file to assessment ms, median and p95"] = latency_ms(
@@ -90,8 +86,7 @@ def run():
             station.run, "capture", bladder[-1], "--mpp", "0.5", "--wait"
         )
         figures["PSS MB"] = pss_mb(station)
-        rows = [np.hstack(tiles[row * 6 : row * 6 + 6]) for row in range(4)]
-        (folder / "20MP.jpg").write_bytes(encode_jpeg(np.vstack(rows)[:3648, :5472], 92))
+        (folder / "20MP.jpg").write_bytes(encode_jpeg(mosaic(5472, 3648), 92))
         figures["20 megapixels"] = large_field(station, folder / "20MP.jpg")
         station.stop()
 

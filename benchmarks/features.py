@@ -1,6 +1,5 @@
 """Microseconds a nucleus on one core: all our features, beside fewer by nyxus and scikit-image."""
 
-import csv
 import time
 
 import cv2
@@ -9,9 +8,8 @@ from nyxus import Nyxus
 from skimage.feature import graycomatrix, graycoprops
 from skimage.measure import regionprops
 
-from benchmarks.common import DATA
+from benchmarks.common import monuseg
 from station.imaging.frame import Frame
-from station.imaging.reading import read_picture
 from station.tissue.settings import TissueSettings
 from station.tissue.workflow import build
 
@@ -32,13 +30,10 @@ NYXUS_FEATURES = [
 
 def fields():
     """The 768×576 crops of MoNuSeg that hold nearest to 250 marked nuclei."""
-    folder = DATA / "nuclei" / "monuseg"
-    rows = list(csv.DictReader((folder / "index.csv").read_text().splitlines()))
-    marked = [
-        len(np.unique(cv2.imread(folder / row["mask"], cv2.IMREAD_UNCHANGED)[:576, :768])) for row in rows
-    ]
-    for row in np.take(rows, np.argsort(np.abs(np.array(marked) - 250))[:FIELDS]):
-        yield Frame(read_picture(folder / row["path"]).rgb[:576, :768].copy(), 0.25)
+    frames, truths = monuseg()
+    marked = np.array([len(np.unique(truth[:576, :768])) for truth in truths])
+    for index in np.argsort(np.abs(marked - 250))[:FIELDS]:
+        yield Frame(frames[index].rgb[:576, :768].copy(), 0.25)
 
 
 def by_scikit_image(grey, labels):

@@ -1,38 +1,29 @@
 """How well both methods grade held-out patients, and how quickly."""
 
-import csv
-import runpy
 import time
 from collections import defaultdict
 
-import cv2
 import msgspec
 import numpy as np
 from sklearn.datasets import load_breast_cancer
 
-from benchmarks.common import DATA, SHARED, median_ms
-from station.imaging.reading import read_picture
+from benchmarks.common import median_ms, monuseg, yardstick
+from station.imaging.frame import Frame
 from station.references.validation import validate
 from station.tissue.search import best_subsets
 from station.tissue.settings import TissueSettings
 from station.tissue.workflow import build
 from station.workflow import Field, Reference, Specimen
+from training.public_data import read, rows
 
 SHUFFLES = 20
-
-
-def rows_of(name):
-    return [
-        row | {key: DATA / name / row[key] for key in ("path", "mask") if key in row}
-        for row in csv.DictReader((DATA / name / "index.csv").read_text().splitlines())
-    ]
 
 
 def library(workflow, name, mpp):
     """A patient's pictures of one label are a case."""
     cases = defaultdict(list)
-    for number, row in enumerate(rows_of(f"grading/{name}")):
-        frame = read_picture(row["path"], mpp)
+    for number, row in enumerate(rows(f"grading/{name}")):
+        frame = Frame(read(f"grading/{name}", row), mpp)
         cases[row["label"], row["patient"]].append(
             Field(number, workflow.measure(frame, workflow.segment(frame)))
         )
@@ -93,14 +84,8 @@ def speeds(workflow, references):
 
 
 def paper_segmenter():
-    workflow, score = build(TissueSettings(method="paper")), runpy.run_path(SHARED / "yardstick.py")["score"]
-    scores = [
-        score(
-            cv2.imread(row["mask"], cv2.IMREAD_UNCHANGED),
-            workflow.segment(read_picture(row["path"], 0.25)).labels,
-        )
-        for row in rows_of("nuclei/monuseg")
-    ]
+    workflow, score = build(TissueSettings(method="paper")), yardstick()["score"]
+    scores = [score(truth, workflow.segment(frame).labels) for frame, truth in zip(*monuseg(), strict=True)]
     return {name: round(np.mean([each[name] for each in scores]), 3) for name in scores[0]}
 
 

@@ -1,6 +1,5 @@
 """Focus and overlap on real fields, and the imaging steps' speed beside scikit-image's and Pillow's."""
 
-import csv
 import io
 from collections import defaultdict
 
@@ -9,7 +8,7 @@ import numpy as np
 from PIL import Image
 from skimage import measure, registration
 
-from benchmarks.common import DATA, median_ms
+from benchmarks.common import median_ms
 from station.cameras.simulated import SimulatedCamera
 from station.imaging import flat_field, outlines, overlap
 from station.imaging.frame import Frame
@@ -18,6 +17,7 @@ from station.imaging.reading import decode_picture, read_picture
 from station.imaging.stillness import Stillness
 from station.imaging.writing import encode_jpeg, encode_lossless
 from station.tissue.slide import build
+from training.public_data import DATA, rows
 
 # Only the nuclei sets state a scale. The others' are estimated from the size of nuclei or red cells.
 SCALES = {
@@ -40,15 +40,10 @@ def run():
     return _speed() | _focus() | _overlaps() | _false_matches()
 
 
-def _rows(folder):
-    with (DATA / folder / "index.csv").open() as table:
-        return list(csv.DictReader(table))
-
-
 def _pictures(folder, most):
-    rows = _rows(folder)
-    for index in np.random.default_rng(0).permutation(len(rows))[:most]:
-        yield read_picture(DATA / folder / rows[index]["path"]).rgb
+    table = rows(folder)
+    for index in np.random.default_rng(0).permutation(len(table))[:most]:
+        yield read_picture(DATA / folder / table[index]["path"]).rgb
 
 
 def _photographed(rgb, light=1.0):
@@ -112,9 +107,9 @@ def _false_matches():
     """Fields of one patient may truly overlap, so only those of different patients count."""
     figures = {}
     for folder in ("blood/lyon", "grading/colon-ebhi", "grading/bladder"):
-        rows = _rows(folder)
-        rows = rows[:: -(-len(rows) // 300)]
-        signed = [(row["patient"], overlap.sign(read_picture(DATA / folder / row["path"]))) for row in rows]
+        table = rows(folder)
+        table = table[:: -(-len(table) // 300)]
+        signed = [(row["patient"], overlap.sign(read_picture(DATA / folder / row["path"]))) for row in table]
         found = [
             placement is not None
             for patient, new in signed

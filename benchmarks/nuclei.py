@@ -1,14 +1,10 @@
 """The nucleus segmenter beside the classical watershed: accuracy, repeatability, scale and speed."""
 
-import csv
-import runpy
-
 import cv2
 import numpy as np
 
-from benchmarks.common import DATA, SHARED, median_ms
+from benchmarks.common import median_ms, monuseg, mosaic, yardstick
 from station.imaging.frame import Frame
-from station.imaging.reading import read_picture
 from station.tissue.segmenter import segment_nuclei
 
 AREA_LIMIT, COUNT_LIMIT = 3, 5  # per cent
@@ -47,25 +43,15 @@ CHANGES = {
 }
 
 
-def _monuseg():
-    folder = DATA / "nuclei" / "monuseg"
-    with (folder / "index.csv").open() as index:
-        rows = list(csv.DictReader(index))
-    frames = [Frame(read_picture(folder / row["path"]).rgb, float(row["mpp"])) for row in rows]
-    return frames, [cv2.imread(folder / row["mask"], cv2.IMREAD_UNCHANGED) for row in rows]
-
-
-def _accuracy(frames, truths, yardstick):
+def _accuracy(frames, truths, peer):
     methods = {
         "network": lambda frame: segment_nuclei(frame).labels,
         "network_unknown_scale": lambda frame: segment_nuclei(Frame(frame.rgb)).labels,
-        "watershed": lambda frame: yardstick["watershed"](frame.rgb),
+        "watershed": lambda frame: peer["watershed"](frame.rgb),
     }
     figures = {}
     for name, method in methods.items():
-        scores = [
-            yardstick["score"](truth, method(frame)) for frame, truth in zip(frames, truths, strict=True)
-        ]
+        scores = [peer["score"](truth, method(frame)) for frame, truth in zip(frames, truths, strict=True)]
         for key in scores[0]:
             figures[f"{name}_{key}"] = round(float(np.mean([score[key] for score in scores])), 3)
     return figures
@@ -106,12 +92,11 @@ def _speed(frames, watershed):
     fields = [Frame(frame.rgb[:576, :768].copy(), frame.mpp) for frame in frames if frame.mpp < 0.3][::4]
     ours = np.mean([median_ms(lambda field=field: segment_nuclei(field), 7) for field in fields])
     theirs = np.mean([median_ms(lambda field=field: watershed(field.rgb), 3) for field in fields])
-    mosaic = np.vstack([np.hstack([frame.rgb for frame in frames[row : row + 5]]) for row in range(0, 20, 5)])
     others = {
-        "768x576_at_0.5": _resized(Frame(mosaic[:1152, :1536], 0.25), 0.5),
+        "768x576_at_0.5": _resized(Frame(mosaic(1536, 1152), 0.25), 0.5),
         "768x576_unknown_scale": Frame(fields[0].rgb),
-        "1920x1080": Frame(mosaic[:1080, :1920].copy(), 0.25),
-        "20_megapixels": Frame(mosaic, 0.25),
+        "1920x1080": Frame(mosaic(1920, 1080), 0.25),
+        "20_megapixels": Frame(mosaic(5000, 4000), 0.25),
     }
     return {
         "nuclei_in_768x576": round(np.mean([segment_nuclei(field).labels.max() for field in fields])),
@@ -125,12 +110,12 @@ def _speed(frames, watershed):
 
 
 def run():
-    yardstick = runpy.run_path(str(SHARED / "yardstick.py"))
-    frames, truths = _monuseg()
+    peer = yardstick()
+    frames, truths = monuseg()
     return (
         {"fields": len(frames)}
-        | _accuracy(frames, truths, yardstick)
+        | _accuracy(frames, truths, peer)
         | _repeatability(frames)
         | _scale(frames)
-        | _speed(frames, yardstick["watershed"])
+        | _speed(frames, peer["watershed"])
     )

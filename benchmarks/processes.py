@@ -41,12 +41,6 @@ def cpu_percent(station, seconds):
     return round(100 * (used_s() - before) / seconds, 2)
 
 
-def seconds(work, *arguments):
-    started = time.perf_counter()
-    work(*arguments)
-    return round(time.perf_counter() - started, 3)
-
-
 @contextmanager
 def watching(station, path):
     """A client that follows the bus into a file."""

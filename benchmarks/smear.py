@@ -15,7 +15,8 @@ from station.smear.attributes import place
 from station.smear.settings import SmearSettings
 from station.smear.workflow import build
 from station.workflow import Field, Reference, Specimen
-from training.smear.sources import kept_out, read, read_mask, rows
+from training.public_data import read, read_mask, rows
+from training.smear.sources import kept_out
 
 
 def measured(workflow, rgb, region=None):
@@ -40,10 +41,8 @@ def answers(workflow, model, queries):
     """A picture in which nothing is found counts as wrong."""
     results = [workflow.assess(Specimen(query.fields, detail=False), model) for query in queries]
     forced = np.array([max(result.scores, key=result.scores.get, default="") for result in results])
-    truth, labels = (
-        np.array([query.label for query in queries]),
-        np.array([result.label or "" for result in results]),
-    )
+    truth = np.array([query.label for query in queries])
+    labels = np.array([result.label or "" for result in results])
     return {
         "cells": len(queries),
         "accuracy": round(np.mean(forced == truth), 4),

@@ -4,7 +4,6 @@ Needs espeak-ng, flite and pulseaudio. With piper-tts installed and PIPER_VOICES
 voices, two of those speak as well.
 """
 
-import csv
 import itertools
 import os
 import statistics
@@ -17,7 +16,6 @@ from collections import Counter
 import numpy as np
 import psutil
 
-from benchmarks.common import DATA
 from benchmarks.speech.room import Room
 from benchmarks.speech.script import NEAR_MISSES, SPOKEN, laboratory_talk
 from benchmarks.speech.voices import RATE_HZ, hear, in_room, speak
@@ -27,6 +25,7 @@ from station.speech.phrases import load_phrases
 from station.speech.recordings import hear_recording
 from station.speech.sphinx import Pocketsphinx
 from tests.running import Station, until
+from training.public_data import DATA, rows
 
 # Tuning used espeak's en-us, en-gb, en-us+f3 and en-gb-x-rp+m3, flite's kal16 and awb, and piper's john.
 QUICK_VOICES = [
@@ -76,11 +75,9 @@ def commands(listener, voices=VOICES):
 
 def people(listener):
     """Speakers whose name has an even checksum were used in tuning."""
-    with (DATA / "speech/index.csv").open() as index:
-        rows = list(csv.DictReader(index))
     answering = Listener(Pocketsphinx(), listener.grammar, lambda _: "answer")
     right, false_commands, false_yeses = {"tuning": [], "other": []}, [], []
-    for row in rows:
+    for row in rows("speech"):
         path = DATA / "speech" / row["path"]
         said = " ".join(heard.text for heard in hear_recording(answering, path) if heard.intent)
         if row["text"] in ANSWERS:

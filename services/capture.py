@@ -24,7 +24,8 @@ from station.errors import StationError
 from station.imaging.frame import Frame
 from station.imaging.quality import judge
 from station.imaging.reading import decode_picture
-from station.imaging.writing import encode_lossless, shrink
+from station.imaging.resizing import shrink
+from station.imaging.writing import encode_lossless
 from station.store.cases import Case
 from station.text import counted, parse_mpp
 

@@ -29,6 +29,8 @@ class Grading(Service):
         super().__init__(handover)
         self._grader = Grader(self.store)
         self._grader.assessor(self.settings.workflow).assess(Specimen([]))  # loads the model
+        for name in NAMES:
+            self.store.models.adopt_version(self._grader.assessor(name).workflow)
         self._trainer: tuple[subprocess.Popen[bytes], str, int] | None = None
         self._measured_field: int | None = None
         self._latency_ms: float | None = None

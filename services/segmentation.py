@@ -12,10 +12,9 @@ from station.imaging.frame import Frame
 from station.imaging.outlines import trace
 from station.inference import share_networks_between
 from station.store.fields import Drawing, StoredField
-from station.workflow import Workflow
+from station.workflow import NUCLEUS, Workflow
 
 LIVE_BUDGET_S = 10.0
-NUCLEUS = 2
 
 
 class Segmentation(Stage):

@@ -6,6 +6,7 @@ import msgspec
 
 ATTRIBUTES = ("shape", "texture", "area", "colour", "learned")
 UNIDENTIFIED = "unidentified"
+Ranges = dict[str, tuple[float, float, float]]  # class: 10th, 50th and 90th percentile
 
 
 class Query(msgspec.Struct, frozen=True):
@@ -33,7 +34,7 @@ class Evidence(msgspec.Struct):
     value: float
     weight: float  # its share of the decision, 0 to 1
     favours: str  # the class it points to
-    ranges: dict[str, tuple[float, float, float]]  # class: 10th, 50th and 90th percentile
+    ranges: Ranges
 
 
 class FieldResult(msgspec.Struct):
@@ -67,5 +68,4 @@ class Assessment(msgspec.Struct, kw_only=True):
     objects: list[ObjectResult] = []  # where objects have classes of their own
     differential: dict[str, int] = {}
     queried: Query | None = None  # the object and attributes that `neighbours` answer
-    # Per-object feature column: class: 10th, 50th and 90th percentile in the library, for histograms.
-    ranges: dict[str, dict[str, tuple[float, float, float]]] = {}
+    ranges: dict[str, Ranges] = {}  # of each feature, over the library's objects, for histograms

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import platformdirs
 
+from station import FOLDER_NAME
 from station.errors import StationError
 
-FOLDER_NAME = "microscope-station"
 NETWORK_FILE_SYSTEMS = {"nfs", "nfs4", "cifs", "smb3", "smbfs", "9p", "afs", "ceph", "lustre", "davfs"} | {
     f"fuse.{name}" for name in ("sshfs", "glusterfs", "rclone", "gvfsd-fuse", "s3fs")
 }

@@ -7,7 +7,6 @@ from typing import Annotated, Any, ClassVar, Literal
 import msgspec
 import yaml
 
-from station.dashboard_settings import DashboardSettings
 from station.errors import StationError
 from station.smear.settings import SmearSettings
 from station.speech.settings import VoiceSettings
@@ -15,6 +14,20 @@ from station.tissue.settings import TissueSettings
 
 MAX_YAML_BYTES = 200_000
 MAX_YAML_DEPTH = 20
+# One character, or a key's name in Textual's spelling; empty for no pedal.
+PEDAL_KEY = r"^(.?|((ctrl|alt|shift)\+)*(f\d\d?|page(up|down)|home|end|insert|delete|up|down|left|right|\w))$"
+PedalKey = Annotated[str, msgspec.Meta(pattern=PEDAL_KEY)]
+
+
+class DashboardSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    capture_pedal: PedalKey = "f13"
+    listen_pedal: PedalKey = "f14"
+    scanner_gap_ms: Annotated[int, msgspec.Meta(ge=1, le=200)] = 25
+    pictures: Literal["auto", "blocks"] = "auto"
+
+    def __post_init__(self) -> None:
+        if self.capture_pedal and self.capture_pedal == self.listen_pedal:
+            raise ValueError("capture_pedal and listen_pedal must be different keys")
 
 
 class ViewerSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

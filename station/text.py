@@ -1,6 +1,8 @@
-"""Names and labels as people type them."""
+"""Names and labels as people type them, and figures as they read them."""
 
+import math
 import re
+import time
 import unicodedata
 from collections.abc import Iterable
 
@@ -43,17 +45,47 @@ def spelt_as(label: str, classes: Iterable[str]) -> str | None:
     return next((name for name in classes if class_key(name) == key), None)
 
 
-def counted(number: int, one: str, many: str | None = None) -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
+def counted(count: int, one: str, many: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def parse_mpp(text: str) -> float:
     """A scale as typed: `0.25`, `0,25` or `0.25 µm/px`."""
-    number = re.sub(r"\s*[µμu]m(/(px|pixel))?$", "", tidy(text)).replace(",", ".")
+    digits = re.sub(r"\s*[µμu]m(/(px|pixel))?$", "", tidy(text)).replace(",", ".")
     try:
-        mpp = float(number)
+        mpp = float(digits)
     except ValueError:
         mpp = 0
     if not 0.005 <= mpp <= 100:
         raise StationError(f"a scale is between 0.005 and 100 µm per pixel, not {text!r}")
     return mpp
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def sentence(text: str) -> str:
+    return capitalised(text).removesuffix(".") + "."
+
+
+def number(value: float | None) -> str:
+    """Three significant figures, without an exponent for large values."""
+    if value is None or not math.isfinite(value):
+        return "–"
+    return (f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:.3g}").replace("-", "−")
+
+
+def score_text(score: float, kind: str) -> str:
+    """No model is certain, so a probability is never rounded to 0 or 1."""
+    if kind == "probability" and not 0.01 <= score <= 0.99:
+        return "<0.01" if score < 0.5 else ">0.99"
+    return f"{score:.2f}"
+
+
+def scale_text(mpp: float | None) -> str:
+    return f"{mpp:.3g} µm/px" if mpp else "scale unknown"
+
+
+def local_time(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(seconds))

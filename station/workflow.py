@@ -10,6 +10,8 @@ from station.assessment import Assessment, Query
 from station.imaging.frame import Frame
 from station.imaging.region import Region
 
+NUCLEUS = 2  # in `Objects.parts`, where cytoplasm is 1
+
 
 class Feature(msgspec.Struct, frozen=True):
     """One column of `Measurements.values`."""
@@ -99,7 +101,7 @@ class Workflow(Protocol):
     method: str
     version: str  # changes with anything that changes measurements; only equal versions are compared
     noun: tuple[str, str]  # ("nucleus", "nuclei")
-    features: Sequence[Feature]
+    features: Sequence[Feature]  # fixed once released: signed cases keep only the values
     model_type: type[Model]
 
     def segment(self, frame: Frame, region: Region | None = None) -> Objects: ...

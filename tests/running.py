@@ -138,6 +138,6 @@ class Station:
 
         (folder := self.home.data / f"drawn-{workflow}").mkdir()
         built = build_workflow(workflow, self.store.settings)
-        import_table(self.store, built, draw_table(workflow, folder), Workers(1), lambda: None)
+        import_table(self.store, built, draw_table(workflow, folder), Workers(1), lambda *_: None)
         train(self.store, built, Workers(1), lambda *_: None)
         return self

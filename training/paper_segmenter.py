@@ -3,16 +3,15 @@
 python -m training.paper_segmenter
 """
 
-import csv
 import itertools
 
 import cv2
 import numpy as np
 
-from benchmarks.common import DATA
 from station.tissue.features import PAPER_MPP
 from station.tissue.paper_segmenter import evenly_exposed, nearest_mean, opened_and_closed, spreads
 from station.tissue.shape import outline_features, take_census
+from training.public_data import read, read_mask, rows
 
 SETS = {"nuinsseg": 0.25 / 1.4, "tnbc": 0.25, "consep": 0.275}  # µm per pixel, by the size of their nuclei
 PICTURES_A_SET = 40
@@ -23,12 +22,11 @@ WIDTHS_UM = (0.75, 1.25, 1.75, 2.25, 2.75)  # octagons of 3 to 11 px
 def pictures():
     """Grey pictures and their true labels, at the paper's scale."""
     for name, mpp in SETS.items():
-        folder = DATA / "nuclei" / name
-        rows = list(csv.DictReader((folder / "index.csv").read_text().splitlines()))
-        for row in np.random.default_rng(0).choice(rows, PICTURES_A_SET, replace=False):
+        folder = f"nuclei/{name}"
+        for row in np.random.default_rng(0).choice(rows(folder), PICTURES_A_SET, replace=False):
             zoom = {"dsize": None, "fx": mpp / PAPER_MPP, "fy": mpp / PAPER_MPP}
-            grey = cv2.resize(cv2.imread(folder / row["path"], cv2.IMREAD_GRAYSCALE), **zoom)
-            truth = cv2.imread(folder / row["mask"], cv2.IMREAD_UNCHANGED)
+            grey = cv2.resize(cv2.cvtColor(read(folder, row), cv2.COLOR_RGB2GRAY), **zoom)
+            truth = read_mask(folder, row)
             truth = cv2.resize(truth, **zoom, interpolation=cv2.INTER_NEAREST_EXACT)
             yield grey[:SIDE, :SIDE], truth[:SIDE, :SIDE].astype(np.int32)
 

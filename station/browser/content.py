@@ -13,13 +13,14 @@ from station.casework.view import CROP_MARGIN, CaseView, neighbour_picture, view
 from station.errors import StationError
 from station.imaging.outlines import Outlines
 from station.imaging.region import Region
-from station.imaging.writing import encode_jpeg, encode_png, shrink
+from station.imaging.resizing import shrink
+from station.imaging.writing import encode_jpeg, encode_png
 from station.reports.case_page import thumbnail
 from station.reports.dossier import shown_values, workflow_behind
 from station.reports.pages import name_and_unit
 from station.store.fields import StoredField
 from station.store.store import Store
-from station.workflow import Workflow
+from station.workflow import Measurements, Workflow
 from station.workflows import build_workflow
 
 ENLARGED_SIDE = 2048
@@ -71,8 +72,8 @@ def stored_field(store: Store, field_id: int) -> StoredField:
     raise StationError("there is no such field")
 
 
-def _workflow(store: Store, field: StoredField) -> Workflow | None:
-    return workflow_behind(store, store.cases.by_id(field.case_id).workflow, field.version)
+def _workflow(store: Store, field: StoredField, measurements: Measurements) -> Workflow:
+    return workflow_behind(store, store.cases.by_id(field.case_id).workflow, measurements)
 
 
 def field_objects(store: Store, field_id: int) -> bytes:
@@ -80,8 +81,7 @@ def field_objects(store: Store, field_id: int) -> bytes:
     with store.db.snapshot():
         field = stored_field(store, field_id)
         measurements, drawing = measurements_of(store, field), store.fields.drawing(field_id)
-        workflow = _workflow(store, field)
-    keys, values = shown_values(workflow, measurements) if workflow else ([], measurements.values[:, :0])
+        keys, values = shown_values(_workflow(store, field, measurements), measurements)
     head = {"drawing": drawing, "measured": measurements.ids, "columns": [name_and_unit(key) for key in keys]}
     return _parcel(head, values.astype("<f4").tobytes())
 
@@ -91,7 +91,7 @@ def close_up(store: Store, pyramid: Pyramid, field_id: int, object_id: int) -> b
     with store.db.snapshot():
         field = stored_field(store, field_id)
         measurements, drawing = measurements_of(store, field), store.fields.drawing(field_id)
-        sketch = getattr(_workflow(store, field), "sketch", None)
+        sketch = getattr(_workflow(store, field, measurements), "sketch", None)
     if drawing is None or object_id not in measurements.ids.tolist():
         raise StationError("the field has no such object")
     row = measurements.ids.tolist().index(object_id)

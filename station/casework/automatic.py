@@ -51,10 +51,8 @@ class Automatic:
         candidate = self._intake.examine(case, shot)
         if candidate.seen_share >= NEW_BELOW_SHARE:
             return None
-        request, picture = (
-            unasked_capture(case, "automatic"),
-            self._store.pictures.put(encode_lossless(raw.rgb)),
-        )
+        request = unasked_capture(case, "automatic")
+        picture = self._store.pictures.put(encode_lossless(raw.rgb))
         return self._store.journal.once(request, lambda: self._intake.add(request, candidate, picture))
 
     def _has_enough(self, case: Case) -> bool:

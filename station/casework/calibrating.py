@@ -6,9 +6,8 @@ from functools import lru_cache
 
 import msgspec
 
-from station.casework.frames import corrected
 from station.errors import StationError
-from station.imaging.flat_field import from_blank
+from station.imaging.flat_field import corrected, from_blank
 from station.imaging.frame import Frame
 from station.packing import pack
 from station.store.store import Store

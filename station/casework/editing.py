@@ -2,11 +2,11 @@
 
 from station.assessment import UNIDENTIFIED, Query
 from station.bus.messages import Reply, Request
-from station.casework.places import place_of
 from station.casework.target import field_of, measurements_of, number_in, object_of, open_case_of
 from station.errors import StationError
 from station.imaging.region import Region
-from station.store.cases import Case, Point
+from station.selection import Point, place_of
+from station.store.cases import Case
 from station.store.fields import StoredField
 from station.store.store import Store
 from station.text import checked, counted, spelt_as

@@ -1,20 +1,11 @@
 """Stored pictures as the frames that were measured."""
 
-import msgspec
-
-from station.imaging.flat_field import FlatField, correct
+from station.imaging.flat_field import corrected
 from station.imaging.frame import Frame
 from station.imaging.reading import decode_picture
-from station.packing import unpack
 from station.store.fields import StoredField
 from station.store.pictures import PictureFolder
 from station.store.references import ReferencePicture
-
-
-def corrected(frame: Frame, flat_field: bytes | None) -> Frame:
-    if flat_field is None:
-        return frame
-    return msgspec.structs.replace(frame, rgb=correct(frame.rgb, unpack(flat_field, FlatField)))
 
 
 def load_frame(pictures: PictureFolder, stored: StoredField | ReferencePicture) -> Frame:

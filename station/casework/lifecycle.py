@@ -76,6 +76,11 @@ def delete(store: Store, request: Request) -> Reply:
     store.pictures.release(store.fields.pictures(case))
     for reference in store.references.from_case(case.id):
         remove_reference(store, case.workflow, reference.id)
+    history = store.journal.history(case.name)
+    if given := [
+        each.at for each in history if each.action in ("promote", "confirm") and each.at > case.created
+    ]:
+        store.models.forget_since(case.workflow, given[0])  # they hold its measurements and its patient's id
     store.cases.delete(case)
     return Reply(f"Case {case.name} deleted", case.name)
 

@@ -4,9 +4,9 @@ import re
 
 from station.assessment import ATTRIBUTES, Query
 from station.bus.messages import Reply, Request
-from station.casework.places import place_of
 from station.casework.target import case_of, field_of, measurements_of, number_in, object_of, open_case_of
 from station.errors import StationError
+from station.selection import place_of
 from station.store.cases import Case
 from station.store.fields import StoredField
 from station.store.store import Store

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from station.casework.places import row_at
 from station.imaging.overlap import Placement
+from station.selection import row_at
 from station.store.cases import Edit, Tally
 from station.store.fields import StoredField
 from station.workflow import Field, Measurements

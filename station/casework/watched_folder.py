@@ -39,10 +39,8 @@ class WatchedFolder:
             return
         batch = [self._backlog[index] for index in range(min(len(self._backlog), SORTED_AT_ONCE))]
         with self._store.db.transaction():
-            case, since = (
-                self._store.cases.current(),
-                max(self._store.cases.current_since(), self._daemon_started),
-            )
+            case = self._store.cases.current()
+            since = max(self._store.cases.current_since(), self._daemon_started)
             for arrival in batch:
                 due = case and case.state == "open" and _arrived(arrival) > since
                 self._store.arrivals.enter(

@@ -7,7 +7,9 @@ import msgspec
 import numpy as np
 
 from station.errors import StationError
-from station.imaging.writing import shrink
+from station.imaging.frame import Frame
+from station.imaging.resizing import shrink
+from station.packing import unpack
 
 GLASS_LEVEL = 240  # what blank glass becomes, with room for noise below 255
 MAP_SIDE = 96
@@ -45,6 +47,13 @@ def correct(rgb: np.ndarray, flat: FlatField) -> np.ndarray:
         )
     gains = _full_size(flat.gains.tobytes(), flat.gains.shape, width, height)
     return cv2.multiply(rgb, gains, scale=1 / GAIN_STEPS, dtype=cv2.CV_8U)
+
+
+def corrected(frame: Frame, flat_field: bytes | None) -> Frame:
+    """`flat_field` is a packed `FlatField`, as it is stored."""
+    if flat_field is None:
+        return frame
+    return msgspec.structs.replace(frame, rgb=correct(frame.rgb, unpack(flat_field, FlatField)))
 
 
 @lru_cache(maxsize=1)

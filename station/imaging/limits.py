@@ -5,6 +5,7 @@ SUFFIXES = frozenset({".tif", ".tiff", ".btf", ".svs", ".png", ".jpg", ".jpeg", 
 MAX_MEGAPIXELS = 120
 MAX_SIDE = 32_000  # OpenCV's warps address pixels with 16 bits
 MAX_FILE_BYTES = 2**30
+COARSEST_MPP = 3.0  # at which nuclei can still be seen
 
 
 class BadPicture(Exception):

@@ -1,12 +1,12 @@
 """The outlines of a label image, compact enough to store and to send with every live frame."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 import cv2
 import msgspec
 import numpy as np
 
-SUBPIXEL_BITS = 4
+SUBPIXEL_BITS = 4  # of the points that OpenCV is given to draw
 
 
 class Outlines(msgspec.Struct, frozen=True):
@@ -49,18 +49,3 @@ def _bounds(labels: np.ndarray) -> np.ndarray:
     lowest = [np.minimum.reduceat(each, firsts) for each in (columns, rows)]
     highest = [np.maximum.reduceat(each, firsts) for each in (columns + lengths[runs], rows + 1)]
     return np.column_stack([owners[runs[firsts]], *lowest, *highest])
-
-
-def draw(
-    rgb: np.ndarray,
-    outlines: Outlines,
-    scale: float = 1.0,
-    colour: tuple[int, int, int] = (0, 255, 120),
-    ids: Collection[int] | None = None,
-) -> np.ndarray:
-    """A copy of `rgb` with the outlines, or only those of `ids`. `rgb` is `scale` times the traced size."""
-    points = np.rint(((outlines.points + 0.5) * scale - 0.5) * 2**SUBPIXEL_BITS).astype(np.int32)
-    wanted = None if ids is None else set(ids)
-    scaled = Outlines(outlines.ids, outlines.starts, points).polygons()
-    polygons = [polygon for object_id, polygon in scaled if wanted is None or object_id in wanted]
-    return cv2.polylines(rgb.copy(), polygons, True, colour, 1, cv2.LINE_8, SUBPIXEL_BITS)

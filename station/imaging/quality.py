@@ -8,14 +8,15 @@ import numpy as np
 
 from station.imaging.focus import sharpness
 from station.imaging.frame import Frame
-from station.imaging.writing import rescale, shrink
+from station.imaging.limits import COARSEST_MPP
+from station.imaging.resizing import rescale, shrink
 
 SMALLEST_SIDE = 32
 NARROWEST = 100  # length over breadth
 THUMBNAIL_SIDE = 128
 FOCUS_SIDE = 1536  # the focus of a larger picture is judged on a window of this size
 FINEST_FOCUS_MPP = 0.26  # finer pixels are first merged, which saves time and averages noise
-COARSEST_MPP = 3.0
+IN_FOCUS = 0.5
 LEAST_TISSUE = 0.01
 TOO_DARK, DIM = 0.2, 0.5
 SEVERE_CAST = 1.4
@@ -23,7 +24,7 @@ SEVERE_VIGNETTING = 0.65
 
 
 class Quality(msgspec.Struct, frozen=True):
-    focus: float  # 0 to 1; below 0.5 is out of focus
+    focus: float  # 0 to 1; below IN_FOCUS is out of focus
     exposure: float  # 0 to 1: the level of the brightest parts
     tissue: float  # 0 to 1: the share of the picture that is not blank glass
     problem: str | None = None  # why the field is left out of the suggestion
@@ -56,7 +57,7 @@ def judge(frame: Frame) -> Quality:
         problem = "blank glass: there is no tissue in view"
     elif clipped > 0.5 and _level(brightest, 0.005) > 200:
         problem = "overexposed: even the darkest parts are washed out"
-    elif focus < 0.5:
+    elif focus < IN_FOCUS:
         problem = "out of focus"
     warnings = tuple(_lighting_faults(green, brightest, white))
     if not blank and cv2.norm(brightest, green, cv2.NORM_INF) < 2:

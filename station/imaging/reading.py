@@ -13,7 +13,6 @@ from station.errors import StationError
 from station.imaging import photo, tiff
 from station.imaging.frame import Frame
 from station.imaging.limits import MAX_FILE_BYTES, BadPicture, CutOff
-from station.imaging.limits import SUFFIXES as SUFFIXES
 
 TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 

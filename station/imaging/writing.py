@@ -42,17 +42,3 @@ def encode_png(picture: np.ndarray) -> bytes:
             raise StationError(f"a 16-bit PNG holds 65,535 objects, and this picture has {picture.max():,}")
         picture = picture.astype(np.uint16)
     return cv2.imencode(".png", picture)[1].tobytes()
-
-
-def shrink(rgb: np.ndarray, longest_side: int) -> np.ndarray:
-    """A picture that already fits is returned as it is."""
-    return rescale(rgb, longest_side / max(rgb.shape[:2])) if max(rgb.shape[:2]) > longest_side else rgb
-
-
-def rescale(picture: np.ndarray, factor: float) -> np.ndarray:
-    """Resizes without aliasing: by halves, which OpenCV does fastest, and then by what is left."""
-    height, width = picture.shape[:2]
-    size = max(round(width * factor), 1), max(round(height * factor), 1)
-    while picture.shape[1] >= 2 * size[0] and picture.shape[0] >= 2 * size[1]:
-        picture = cv2.resize(picture, (picture.shape[1] // 2, picture.shape[0] // 2))
-    return cv2.resize(picture, size)

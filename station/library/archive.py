@@ -95,10 +95,8 @@ def _add_case(
             raise StationError(f"the picture {name[:12]} in the library file is damaged")
         store.pictures.put(data)
     with store.db.transaction():
-        case.label, case.name = (
-            class_for(store, workflow, case.label),
-            checked(case.name, "a case's name", 4096),
-        )
+        case.label = class_for(store, workflow, case.label)
+        case.name = checked(case.name, "a case's name", 4096)
         if case.case_id is not None:  # its key holds row numbers, which mean something else here
             case.key, case.case_id = f"{case.key} with {pictures[0].picture}", None
         known = store.references.with_key(workflow, case.key)

@@ -21,7 +21,7 @@ class Assessor:
             reason = "the library has no model yet: run `station library train`" if untrained else None
             return self._undecided(specimen, reason), None
         if record.version != self.workflow.version:
-            reason = "the library was measured by another version: run `station library train`"
+            reason = "the library is of another version until it is trained again (`station library train`)"
             return self._undecided(specimen, reason), None
         if self._model_id != record.id:
             self._model_id, self._model = record.id, self._store.models.load(record, self.workflow)

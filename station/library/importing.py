@@ -1,23 +1,23 @@
 """Adding a table's pictures to the library. An import that is cut off resumes; a repeat adds nothing."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 
 import msgspec
 
-from station.batch import Workers
+from station.batch import Progress, Workers
 from station.errors import StationError
 from station.imaging.reading import read_file_bytes
 from station.library.labels import class_for, patient_key
 from station.library.measuring import Job, Measured, Recipe, fault_of, measure_all
 from station.library.table import Row, Table, case_key
+from station.selection import OF_A_ROW
 from station.store.pictures import digest
-from station.store.references import ReferenceCase, ReferencePicture, Selection
+from station.store.references import ReferenceCase, ReferencePicture
 from station.store.store import Store
 from station.workflow import Workflow
 
 ROWS_PER_COMMIT = 16
-OF_A_ROW = Selection(subject=True)
 
 
 class Imported(msgspec.Struct):
@@ -28,14 +28,14 @@ class Imported(msgspec.Struct):
 
 
 def import_table(
-    store: Store, workflow: Workflow, table: Table, workers: Workers, advance: Callable[[], None]
+    store: Store, workflow: Workflow, table: Table, workers: Workers, progress: Progress
 ) -> Imported:
     if store.references.simulated:
         raise StationError("this is a demonstration's simulated library: real cases cannot join it")
     labels = {label: class_for(store, workflow.name, label) for label in {row.label for row in table.rows}}
     for row in table.rows:
         row.label = labels[row.label]
-    return _Import(store, workflow, Imported(errors=list(table.problems))).run(table.rows, workers, advance)
+    return _Import(store, workflow, Imported(errors=list(table.problems))).run(table.rows, workers, progress)
 
 
 class _Import:
@@ -43,13 +43,13 @@ class _Import:
         self._store, self._workflow, self._outcome = store, workflow, outcome
         self._recipe = Recipe.of(workflow, store.settings)
 
-    def run(self, rows: list[Row], workers: Workers, advance: Callable[[], None]) -> Imported:
-        results = measure_all(self._jobs(rows), len(rows), workers)
+    def run(self, rows: list[Row], workers: Workers, progress: Progress) -> Imported:
+        results = enumerate(measure_all(self._jobs(rows), len(rows), workers), 1)
         while batch := list(islice(results, ROWS_PER_COMMIT)):
             with self._store.db.transaction():
-                for (row, picture), result in batch:
+                for done, ((row, picture), result) in batch:
                     self._record(row, picture, result)
-                    advance()
+                    progress("importing", done, len(rows))
             self._store.pictures.discard_released()
         return self._outcome
 

@@ -6,18 +6,16 @@ from functools import cache
 from typing import TypeVar
 
 import msgspec
-import numpy as np
 
 from station.batch import Workers
-from station.casework.frames import corrected
-from station.casework.places import row_at
 from station.errors import StationError
+from station.imaging.flat_field import corrected
 from station.imaging.quality import Quality, judge
 from station.imaging.reading import decode_picture
 from station.imaging.writing import encode_png
 from station.packing import pack, unpack
+from station.selection import Selection
 from station.settings import Settings
-from station.store.references import Selection
 from station.workflow import Field, Measurements, Specimen, Workflow
 from station.workflows import build_workflow
 
@@ -94,7 +92,7 @@ def _measure(job: Job) -> Measured:
     segmented = time.perf_counter()
     measurements = workflow.measure(frame, objects)
     ms = {"segment": (segmented - started) * 1000, "measure": (time.perf_counter() - segmented) * 1000}
-    measurements = _select(measurements, job.selection)
+    measurements = job.selection.of(measurements)
     summary = workflow.assess(Specimen([Field(0, measurements)]), None).features if job.summarise else {}
     labels = objects.labels if objects.parts is None else objects.parts
     return Measured(
@@ -106,16 +104,6 @@ def _measure(job: Job) -> Measured:
         summary,
         encode_png(labels) if job.keep_labels else None,
     )
-
-
-def _select(measurements: Measurements, selection: Selection) -> Measurements:
-    if selection.subject and measurements.subject is not None:
-        return measurements.only(measurements.ids == measurements.subject)
-    rows = np.arange(len(measurements.ids))
-    if selection.only:
-        return measurements.only(rows == row_at(measurements, selection.only))
-    dropped = [row for place in selection.without if (row := row_at(measurements, place)) is not None]
-    return measurements.only(np.delete(rows, dropped)) if dropped else measurements
 
 
 def fault_of(measured: Measured, noun: str) -> str | None:

@@ -1,19 +1,19 @@
 """Assessing a table's cases against the library, storing nothing."""
 
-from collections.abc import Callable, Iterator
-from itertools import groupby
+from collections.abc import Iterator
+from itertools import count, groupby
 
 import msgspec
 
 from station.assessment import Assessment
-from station.batch import Workers
+from station.batch import Progress, Workers
 from station.errors import StationError
 from station.imaging.reading import read_file_bytes
 from station.library.assessor import Assessor
-from station.library.importing import OF_A_ROW
 from station.library.labels import patient_key
 from station.library.measuring import Job, Measured, Recipe, fault_of, measure_all
 from station.library.table import Row, Table
+from station.selection import OF_A_ROW
 from station.store.pictures import digest
 from station.store.store import Store
 from station.workflow import Field, Specimen, Workflow
@@ -27,7 +27,7 @@ class Answer(msgspec.Struct):
 
 
 def query_table(
-    store: Store, workflow: Workflow, table: Table, workers: Workers, advance: Callable[[], None]
+    store: Store, workflow: Workflow, table: Table, workers: Workers, progress: Progress
 ) -> Iterator[Answer]:
     cases, recipe, assessor = table.cases(), Recipe.of(workflow, store.settings), Assessor(store, workflow)
 
@@ -45,13 +45,12 @@ def query_table(
                 yield (number, row, picture), None if picture in seen else job
                 seen.add(picture)
 
-    for number, results in groupby(
-        measure_all(jobs(), len(table.rows), workers), lambda result: result[0][0]
-    ):
+    total, done = len(table.rows), count(1)
+    for number, results in groupby(measure_all(jobs(), total, workers), lambda result: result[0][0]):
         first, measured, errors = cases[number][0], [], []
         patient = patient_key(first.patient, "") if first.patient else None
         for (_, row, picture), result in results:
-            advance()
+            progress("assessing", next(done), total)
             if isinstance(result, str):
                 errors.append(f"{row.where}: {result}")
             elif result:

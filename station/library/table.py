@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 
 from station.errors import StationError
-from station.imaging.reading import SUFFIXES
+from station.imaging.limits import SUFFIXES
 from station.text import checked, class_key, parse_mpp, tidy
 
 MAX_TABLE_BYTES = 200 << 20
@@ -61,7 +61,8 @@ def picture_files(folder: Path) -> Iterator[Path]:
                 yield Path(parent, name)
 
 
-def read_table(path: Path, labelled: bool = True) -> Table:
+def read_table(path: Path, labelled: bool = True, mpp: float | None = None) -> Table:
+    """`mpp` outranks the table's own scales."""
     if path.is_dir() and (path / "index.csv").exists():
         path = path / "index.csv"
     table = Table([], [])
@@ -72,6 +73,8 @@ def read_table(path: Path, labelled: bool = True) -> Table:
             table.problems.append(f"{where}: {error}")
     if not table.rows:
         raise StationError(f"{path} has no usable row" + "".join(f"; {each}" for each in table.problems[:1]))
+    for row in table.rows:
+        row.mpp = mpp or row.mpp
     _agree_on_spellings(table.rows)
     _complete_cases(table)
     return table

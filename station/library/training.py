@@ -16,10 +16,8 @@ from station.workflow import Reference, Workflow
 
 def measure_library(store: Store, workflow: Workflow, workers: Workers, progress: Progress) -> int:
     """Measures the pictures that this version has not; how many there were."""
-    missing, recipe = (
-        store.references.unmeasured(workflow.name, workflow.version),
-        Recipe.of(workflow, store.settings),
-    )
+    missing = store.references.unmeasured(workflow.name, workflow.version)
+    recipe = Recipe.of(workflow, store.settings)
 
     def jobs() -> Iterator[tuple[ReferencePicture, Job | str]]:
         for stored in missing:
@@ -52,7 +50,10 @@ def train(
     revision, references = _references(store, workflow, workers, progress)
     progress("fitting", 0, 1)
     model = workflow.fit(references)
-    record = store.models.add(workflow, model, revision, len(references))
+    with store.db.transaction():
+        if {reference.id for reference in references} - store.references.ids(workflow.name):
+            raise StationError("a reference was removed during training: train again")
+        record = store.models.add(workflow, model, revision, len(references))
     progress("fitting", 1, 1)
     try:
         validation = validate(workflow, references, lambda *folds: progress("validating", *folds), model)

@@ -5,6 +5,12 @@ import msgspec
 MOST_CLASSES = 50
 NO_DECISION = "no decision"
 NO_PATIENT = "no patient:"  # starts the `Reference.patient` of a reference that came without a patient id
+HEADLINES = {  # the figures of a `Validation` that are shown first, with their titles
+    "balanced_accuracy": "balanced accuracy",
+    "auc": "AUC",
+    "kappa": "kappa",
+    "colour_alone": "colour alone",
+}
 
 
 class Interval(msgspec.Struct, frozen=True):
@@ -55,9 +61,7 @@ class Validation(msgspec.Struct, kw_only=True):
     no_decision: int
     accuracy_when_decided: float | None  # None if nothing was decided
     score_kind: str  # as in Assessment
-    calibration_error: (
-        float | None
-    )  # with every class weighing the same; None unless scores are probabilities
+    calibration_error: float | None  # classes weighing alike; None unless scores are probabilities
     held_out: list[HeldOut]
     warnings: list[str] = []
     notes: list[str] = []  # of the model fitted on everything

@@ -55,13 +55,25 @@ def areas_under_roc(positive: np.ndarray, scores: np.ndarray, weights: np.ndarra
     return _ratio(wins, of_positives.sum(1, dtype=float) * below[:, -1])
 
 
-def calibration_error(truth: np.ndarray, scores: np.ndarray) -> float:
-    """The mean gap between the highest probability and how often it was right, classes weighing alike."""
+def calibration(truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """A row for each filled bin of the highest probability: its mean, how often it was right, cases, weight.
+
+    Every class weighs the same.
+    """
     weights = 1 / np.bincount(truth)[truth]
-    confidence, chance = scores.max(1), 1 / scores.shape[1]
-    bins = np.clip(((confidence - chance) / (1 - chance) * _CALIBRATION_BINS), 0, _CALIBRATION_BINS - 1)
-    gaps = np.bincount(bins.astype(int), weights * (confidence - (scores.argmax(1) == truth)))
-    return float(np.abs(gaps).sum() / weights.sum())
+    stated, right, chance = scores.max(1), scores.argmax(1) == truth, 1 / scores.shape[1]
+    bins = np.clip((stated - chance) / (1 - chance) * _CALIBRATION_BINS, 0, _CALIBRATION_BINS - 1).astype(int)
+    _, bins, cases = np.unique(bins, return_inverse=True, return_counts=True)
+    totals = np.bincount(bins, weights)
+    return np.column_stack(
+        [*(np.bincount(bins, weights * each) / totals for each in (stated, right)), cases, totals]
+    )
+
+
+def calibration_error(truth: np.ndarray, scores: np.ndarray) -> float:
+    """The mean gap between the highest probability and how often it was right."""
+    stated, right, _, weights = calibration(truth, scores).T
+    return float(np.average(np.abs(stated - right), weights=weights))
 
 
 def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:

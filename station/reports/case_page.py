@@ -13,7 +13,8 @@ from station.assessment import FieldResult, Neighbour
 from station.casework.frames import load_frame
 from station.casework.view import crop_object, neighbour_picture
 from station.errors import StationError
-from station.imaging.writing import encode_jpeg, shrink
+from station.imaging.resizing import shrink
+from station.imaging.writing import encode_jpeg
 from station.reports import plots
 from station.reports.dossier import Dossier
 from station.reports.pages import TEMPLATES

@@ -19,10 +19,10 @@ from station.workflows import METHODS, build_workflow
 Status = Literal["counted", "excluded", "counted before", "left out"]
 
 
-def workflow_behind(store: Store, name: str, version: str | None) -> Workflow | None:
-    """The one whose features name the columns of `version`; None if that is no longer installed."""
+def workflow_behind(store: Store, name: str, measurements: Measurements) -> Workflow:
+    """The one whose features name these columns. Every version of a method has the same columns."""
     candidates = (build_workflow(name, store.settings, method) for method in METHODS)
-    return next((workflow for workflow in candidates if workflow.version == version), None)
+    return next(each for each in candidates if len(each.features) == measurements.values.shape[1])
 
 
 def shown_values(workflow: Workflow, measurements: Measurements) -> tuple[list[str], np.ndarray]:
@@ -40,7 +40,7 @@ class Measured:
     measurements: Measurements
     statuses: list[Status]  # of each row
     labels: list[str | None]  # of each row, where objects have classes of their own
-    keys: list[str]  # empty if the version that measured the field is gone
+    keys: list[str]
     values: np.ndarray  # (rows, keys)
 
 
@@ -61,20 +61,12 @@ class Dossier:
         if field_number is not None and not self.fields:
             raise StationError(f"the case has no field {field_number}")
         self.noun = build_workflow(view.case.workflow, store.settings).noun
-        self.workflows = {
-            version: workflow_behind(store, view.case.workflow, version)
-            for version in {field.version for field in view.fields if field.state == "measured"}
-        }
+        self._workflows: dict[str | None, Workflow] = {}  # by version
         self._labels = {(each.field, each.object): each.label for each in self.assessment.objects}
 
     @property
     def assessment(self) -> Assessment:
         return self.view.assessment
-
-    @property
-    def outdated(self) -> bool:
-        """Whether some stored columns can no longer be named."""
-        return None in self.workflows.values()
 
     def measured(self, field: StoredField) -> Measured | None:
         if field.state != "measured":
@@ -87,8 +79,11 @@ class Dossier:
         special |= dict.fromkeys(tally.excluded, "excluded")
         statuses = [special.get(each, "counted" if tally.counted else "left out") for each in ids]
         labels = [self._labels.get((field.id, each)) for each in ids]
-        workflow = self.workflows[field.version]
-        keys, values = shown_values(workflow, measurements) if workflow else ([], measurements.values[:, :0])
+        if field.version not in self._workflows:
+            self._workflows[field.version] = workflow_behind(
+                self.store, self.view.case.workflow, measurements
+            )
+        keys, values = shown_values(self._workflows[field.version], measurements)
         return Measured(field, measurements, statuses, labels, keys, values)
 
     def each_measured(self) -> Iterator[Measured]:

@@ -1,6 +1,5 @@
 """The templates of the HTML reports, and how numbers read in them."""
 
-import math
 import re
 import time
 
@@ -8,16 +7,9 @@ import jinja2
 
 from station import NOTICE
 from station.reports import plots
-from station.text import counted
+from station.text import counted, number, scale_text, score_text, sentence
 
 _UNITS = {"um": "µm", "um2": "µm²", "px": "px", "px2": "px²"}
-
-
-def number(value: float | None) -> str:
-    """Three significant figures, without an exponent for large values."""
-    if value is None or not math.isfinite(value):
-        return "–"
-    return (f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:.3g}").replace("-", "−")
 
 
 def name_and_unit(key: str) -> tuple[str, str]:
@@ -27,10 +19,6 @@ def name_and_unit(key: str) -> tuple[str, str]:
     return name.replace("_", " "), unit
 
 
-def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:].removesuffix(".") + "."
-
-
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("station.reports"),
     autoescape=True,
@@ -38,11 +26,18 @@ TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.globals |= {"NOTICE": NOTICE, "counted": counted, "Axis": plots.Axis, "now": time.time}
+TEMPLATES.globals |= {
+    "NOTICE": NOTICE,
+    "counted": counted,
+    "score_text": score_text,
+    "Axis": plots.Axis,
+    "now": time.time,
+}
 TEMPLATES.filters |= {
     "number": number,
     "name_and_unit": name_and_unit,
     "sentence": sentence,
+    "scale_text": scale_text,
     "fixed": lambda value: f"{value:.2f}".replace("-", "−"),
     "moment": lambda seconds: time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(seconds)),
 }

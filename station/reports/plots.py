@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from station.assessment import Ranges
 from station.imaging.outlines import Outlines
 from station.references.figures import HeldOut
+from station.references.metrics import calibration
 
 HISTOGRAM_BINS = 24
-CALIBRATION_BINS = 5
 
 
 def round_below(limit: float) -> float:
@@ -49,10 +50,10 @@ class Histogram:
     low: float
     high: float
     counts: list[int]  # the outermost half per cent at each end falls into the end bins
-    ranges: dict[str, tuple[float, float, float]]
+    ranges: Ranges
 
 
-def histogram(key: str, values: np.ndarray, ranges: dict[str, tuple[float, float, float]]) -> Histogram:
+def histogram(key: str, values: np.ndarray, ranges: Ranges) -> Histogram:
     values = values[np.isfinite(values)]
     ends = np.percentile(values, [0.5, 99.5]).tolist() if len(values) else []
     span = Axis.over([*ends, *(each for three in ranges.values() for each in three)], 0, 1)
@@ -88,15 +89,9 @@ def roc_curve(held_out: Sequence[HeldOut], name: str) -> list[tuple[float, float
     return list(dict.fromkeys(zip(*(rate.round(3).tolist() for rate in rates), strict=True)))
 
 
-def calibration_points(held_out: Sequence[HeldOut], chance: float) -> list[tuple[float, float, int]]:
-    """(highest probability, how often it was right, cases) by bin, with every class weighing the same."""
+def calibration_points(held_out: Sequence[HeldOut], classes: list[str]) -> list[tuple[float, float, int]]:
+    """(highest probability, how often it was right, cases) by bin."""
     scored = [each for each in held_out if each.forced is not None]
-    _, truth, sizes = np.unique([each.truth for each in scored], return_inverse=True, return_counts=True)
-    stated = np.array([max(each.scores.values()) for each in scored])
-    right = np.array([each.forced == each.truth for each in scored])
-    bins = ((stated - chance) / (1 - chance) * CALIBRATION_BINS).clip(0, CALIBRATION_BINS - 1).astype(int)
-    points = []
-    for inside in (bins == each for each in np.unique(bins)):
-        x, y = np.average([stated[inside], right[inside]], axis=1, weights=1 / sizes[truth[inside]]).tolist()
-        points.append((x, y, int(inside.sum())))
-    return points
+    truth = np.array([classes.index(each.truth) for each in scored])
+    scores = np.array([[each.scores.get(name, 0.0) for name in classes] for each in scored])
+    return [(stated, right, int(cases)) for stated, right, cases, _ in calibration(truth, scores).tolist()]

@@ -39,15 +39,12 @@ def write_archive(dossier: Dossier, file: IO[bytes]) -> None:
 
 
 def remarks(dossier: Dossier, zipped: bool) -> list[str]:
-    found = []
-    if len(dossier.fields) > 1 and not zipped:
-        found.append(
-            "Each field is on its own time point. For one picture give --field; "
-            "for every picture with its outlines, end --out in .zip."
-        )
-    if dossier.outdated:
-        found.append("Measurements are left out: another version made them, and this one cannot name them.")
-    return found
+    if zipped or len(dossier.fields) < 2:
+        return []
+    return [
+        "Each field is on its own time point. For one picture give --field; "
+        "for every picture with its outlines, end --out in .zip."
+    ]
 
 
 def _write(dossier: Dossier, features: Iterable[dict[str, Any]], file: IO[bytes]) -> None:

@@ -38,20 +38,7 @@ def _start(file: IO[bytes], columns: Iterable[str]) -> None:
 
 def write_objects(dossier: Dossier, file: IO[bytes]) -> None:
     """Where only some fields have a scale, each size has a column in µm and another in pixels."""
-    if dossier.outdated:
-        raise StationError(
-            f"the case was measured by another version, whose columns by {dossier.noun[0]} this one cannot "
-            "name: the html, json, case-csv and geojson formats still work"
-        )
-    keys = list(
-        dict.fromkeys(
-            feature.key(field.mpp)
-            for field in dossier.fields
-            if field.state == "measured" and (workflow := dossier.workflows[field.version])
-            for feature in workflow.features
-            if feature.shown
-        )
-    )
+    keys = list(dict.fromkeys(key for each in dossier.each_measured() for key in each.keys))
     _start(file, [*_OBJECT_COLUMNS.split(), *keys])
     case = dossier.view.case
     for each in dossier.each_measured():

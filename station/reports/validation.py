@@ -20,6 +20,6 @@ def validation_page(validation: Validation, workflow: Workflow, scheme: str, sim
         scheme=scheme,
         simulated=simulated,
         curves={name: plots.roc_curve(held_out, name) for name in validation.classes},
-        calibration=plots.calibration_points(held_out, validation.chance) if calibrated else [],
+        calibration=plots.calibration_points(held_out, validation.classes) if calibrated else [],
         reasons=reasons.most_common(REASONS_SHOWN),
     )

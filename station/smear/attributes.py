@@ -91,11 +91,9 @@ def distances(queries: Points, library: Points, attribute: str) -> np.ndarray:
     """(queries, library) float32."""
     if attribute == "texture":
         return _mahalanobis(queries, library)
-    own, points, squared = (
-        queries.coordinates[attribute],
-        library.coordinates[attribute],
-        library.squared[attribute],
-    )
+    own = queries.coordinates[attribute]
+    points = library.coordinates[attribute]
+    squared = library.squared[attribute]
     result = euclidean(own, points, squared)
     if attribute == "shape":
         np.minimum(result, euclidean(fourier.half_turned(own), points, squared), out=result)

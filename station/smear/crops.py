@@ -18,16 +18,6 @@ def absorbed(pictures: np.ndarray, glass: np.ndarray) -> np.ndarray:
     return 1 - planes / glass.astype(np.float32)[:, None, None]
 
 
-def resized(picture: np.ndarray, width: int, height: int) -> np.ndarray:
-    """Shrinks by halves first, which is quick and does not alias."""
-    while picture.shape[1] >= 2 * width and picture.shape[0] >= 2 * height:
-        picture = cv2.resize(picture, (picture.shape[1] // 2, picture.shape[0] // 2))
-    shrinking = width < picture.shape[1]
-    return cv2.resize(
-        picture, (width, height), interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
-    )
-
-
 def window(rgb: np.ndarray, left: int, top: int, side: int, fill: np.ndarray) -> np.ndarray:
     """A square of the picture, with `fill` wherever it overhangs."""
     height, width = rgb.shape[:2]

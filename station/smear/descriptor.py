@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from station.imaging.resizing import resized
 from station.smear import networks
-from station.smear.crops import absorbed, resized, window
+from station.smear.crops import absorbed, window
 
 FIELD_UM = 19.2  # the crop has a fixed true size, so that the network sees how large a cell is
 SIDE = 96

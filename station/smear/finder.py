@@ -6,8 +6,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from station.imaging.resizing import resized
 from station.smear import networks
-from station.smear.crops import absorbed, resized
+from station.smear.crops import absorbed
 
 WORKING_MPP = 0.4
 STRIDE = 4  # working pixels to one value of the map of centres

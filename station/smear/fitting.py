@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from station.assessment import Ranges
 from station.errors import StationError
+from station.references.ranges import class_ranges
 from station.smear import attributes, columns
 from station.smear.cells import Cells, SizeUnit, gather, is_usable, size_unit
 from station.smear.gallery import Gallery
-from station.smear.model import Ranges, Retrieval
+from station.smear.model import Retrieval
 from station.smear.pooling import fit_pooling
 from station.smear.settings import SmearSettings
 from station.smear.weights import best_weights, mean_recall
@@ -62,14 +64,14 @@ def _reach(gallery: Gallery, weights: dict[str, float], queries: np.ndarray) -> 
     return _REACH * float(np.quantile(usual, 0.98)) if usual else np.inf
 
 
-def _ranges(cells: Cells, labels: np.ndarray, classes: list[str], unit: SizeUnit | None) -> Ranges:
-    ranges: Ranges = {}
-    for label, name in enumerate(classes):
-        percentiles = np.percentile(cells.values[labels == label, columns.MEASURED], [10, 50, 90], axis=0)
-        for feature, (low, middle, high) in zip(columns.SHOWN, percentiles.T.tolist(), strict=True):
-            if unit or not feature.length_power:
-                ranges.setdefault(feature.key(1 if cells.in_um[0] else None), {})[name] = low, middle, high
-    return ranges
+def _ranges(cells: Cells, labels: np.ndarray, classes: list[str], unit: SizeUnit | None) -> dict[str, Ranges]:
+    """Areas only where they share a unit."""
+    ranges = class_ranges(cells.values[:, columns.MEASURED], labels, classes)
+    return {
+        feature.key(1 if cells.in_um[0] else None): each
+        for feature, each in zip(columns.SHOWN, ranges, strict=True)
+        if unit or not feature.length_power
+    }
 
 
 def _judgeable(references: Sequence[Reference]) -> tuple[list[Reference], Cells, np.ndarray]:

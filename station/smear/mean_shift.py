@@ -29,11 +29,9 @@ def _sphere(axes: np.ndarray, centre: np.ndarray, radius: float, mean: np.ndarra
         count += inside
         sum_l, sum_u, sum_v = sum_l + inside * dl, sum_u + inside * du, sum_v + inside * dv
     share = 1 / max(count, 1)
-    mean[0], mean[1], mean[2] = (
-        centre[0] + sum_l * share,
-        centre[1] + sum_u * share,
-        centre[2] + sum_v * share,
-    )
+    mean[0] = centre[0] + sum_l * share
+    mean[1] = centre[1] + sum_u * share
+    mean[2] = centre[2] + sum_v * share
     return count
 
 

@@ -4,11 +4,12 @@ import cv2
 import numpy as np
 
 from station.imaging.frame import Frame
+from station.imaging.resizing import resized
 from station.smear import columns, fourier, texture
-from station.smear.crops import luv, resized
+from station.smear.crops import luv
 from station.smear.descriptor import describe
 from station.smear.outliner import centroid
-from station.workflow import Objects
+from station.workflow import NUCLEUS, Objects
 
 _MPP = 0.125  # outlines and textures are measured at this scale, whatever the picture's
 _CHROMATIN_UM = (0.15, 0.3, 0.6)
@@ -77,7 +78,7 @@ def measure_cell(frame: Frame, objects: Objects, number: int, learned: bool) -> 
     x, y, width, height = box = objects.extras["boxes"][number - 1]
     place, glass = np.s_[y : y + height, x : x + width], objects.extras["glass"]
     own_cell = objects.labels[place] == number
-    own_nucleus = own_cell & (objects.parts[place] == 2)
+    own_nucleus = own_cell & (objects.parts[place] == NUCLEUS)
     cell_px, nucleus_px = np.count_nonzero(own_cell), np.count_nonzero(own_nucleus)
 
     zoom = objects.working_mpp / _MPP

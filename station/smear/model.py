@@ -1,11 +1,10 @@
 """What is kept of a library of smears."""
 
+from station.assessment import Ranges
 from station.smear.cells import Cells, SizeUnit
 from station.smear.gallery import Gallery
 from station.smear.pooling import Pooling
 from station.workflow import Model
-
-Ranges = dict[str, dict[str, tuple[float, float, float]]]  # as in Assessment
 
 
 class Retrieval(Model, kw_only=True):
@@ -15,7 +14,7 @@ class Retrieval(Model, kw_only=True):
     weights: dict[str, float]
     reach: float  # a cell more remote than this is unidentified
     pooling: Pooling | None  # for a library of labelled patients
-    ranges: Ranges
+    ranges: dict[str, Ranges]
 
     def shares_unit_with(self, cells: Cells) -> bool:
         return self.size_unit is not None and self.size_unit.suits(cells)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from station.imaging.resizing import resized
 from station.smear import networks
-from station.smear.crops import absorbed, resized, window
+from station.smear.crops import absorbed, window
 
 _SIDE = 96
 _FIRST_LOOK_UM = 24

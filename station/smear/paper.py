@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from station.imaging.region import Region
-from station.smear.crops import luv, resized
+from station.imaging.resizing import resized
+from station.smear.crops import luv
 from station.smear.mean_shift import cluster
 from station.smear.outliner import Cell, large_pieces, middle_piece
 from station.smear.segmentation import Search

@@ -7,10 +7,11 @@ import numpy as np
 
 from station.imaging.frame import Frame
 from station.imaging.region import Region
+from station.imaging.resizing import resized
 from station.smear import finder
-from station.smear.crops import glass_colour, resized
+from station.smear.crops import glass_colour
 from station.smear.outliner import Cell, outline
-from station.workflow import Objects
+from station.workflow import NUCLEUS, Objects
 
 _ONE_CELL_UM = 39  # a picture or rectangle no longer than this is of the one cell in its middle
 _LEAST_SIDE_PX = 24
@@ -93,7 +94,7 @@ def _add_cell(
     if taken[int(point[1]), int(point[0])] or (cell := outline(rgb, found.glass, point, found.mpp)) is None:
         return
     place, parts = _claim(taken, cell)
-    areas = np.array([np.count_nonzero(parts), np.count_nonzero(parts == 2)])
+    areas = np.array([np.count_nonzero(parts), np.count_nonzero(parts == NUCLEUS)])
     is_new = 2 * areas[0] > np.count_nonzero(cell.parts)
     if is_new and np.all(areas * found.mpp**2 >= least_um2) and found.holds(cell.centre):
         taken[place] |= parts

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from station.errors import StationError
+from station.imaging.resizing import resized
 from station.smear import drawn_cells
-from station.smear.crops import resized
 
 CLASSES = ("CLL", "FCC", "MCL", "normal")
 _GLASS = (246, 240, 236)

@@ -8,15 +8,16 @@ import numpy as np
 from station.errors import StationError
 from station.imaging.frame import Frame
 from station.imaging.region import Region
+from station.imaging.resizing import resized
 from station.smear import fourier
-from station.smear.crops import resized
 from station.smear.measuring import one_outline
 from station.smear.paper import rectangle_round, segment_rectangle
 from station.smear.segmentation import search
 from station.smear.settings import SmearSettings
+from station.workflow import NUCLEUS
 
 TRIALS = 25
-HARMONICS = 16
+HARMONICS_TRIED = 16
 _WOBBLE = 0.08  # how far each side of the rectangle strays, as a share of its length
 _RELIABLE = 0.25  # a harmonic is reliable while its variance is below this share of its squared mean
 _PANEL = 360
@@ -49,10 +50,10 @@ def measure_stability(frame: Frame, region: Region | None, settings: SmearSettin
     for trial in range(TRIALS):
         drawn = _strayed(usual, random).clipped(frame.rgb.shape[1], frame.rgb.shape[0])
         if cell := segment_rectangle(frame.rgb, drawn, found, settings, seed=trial):
-            outlines.append(one_outline(cell.parts == 2) + np.array([cell.left, cell.top]))
+            outlines.append(one_outline(cell.parts == NUCLEUS) + np.array([cell.left, cell.top]))
     if len(outlines) < 2:
         raise StationError("no nucleus stands out by its colour")
-    shapes = np.array([fourier.invariants(outline, HARMONICS)[0] for outline in outlines])
+    shapes = np.array([fourier.invariants(outline, HARMONICS_TRIED)[0] for outline in outlines])
     turned = fourier.half_turned(shapes)
     shapes = np.where((turned @ shapes[0] > shapes @ shapes[0])[:, None], turned, shapes)
     variances, squared_means = shapes.var(axis=0), shapes.mean(axis=0) ** 2 + 1e-12
@@ -77,7 +78,7 @@ def _chart(variances: np.ndarray) -> np.ndarray:
     for index, variance in enumerate(variances):
         colour = (70, 50, 140) if index < 4 * fourier.HARMONICS else (175, 165, 205)
         cv2.rectangle(panel, (66 + 8 * index, level(variance)), (71 + 8 * index, level(0)), colour, -1)
-    for harmonic in range(HARMONICS):
+    for harmonic in range(HARMONICS_TRIED):
         _write(panel, str(harmonic + 1), 74 + 32 * harmonic, _PANEL - 24)
     _write(panel, "Variance over squared mean of each coefficient", 62, 20)
     _write(panel, "harmonic", 290, _PANEL - 6)

@@ -46,6 +46,5 @@ def mrsar(lightness: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarr
     pixels = sums[-1][:, 0, 0]
     usable = pixels >= min(_LEAST_PIXELS, pixels.max())
     vectors = np.hstack([_fitted(one[usable]) for one in sums])
-    return vectors.mean(axis=0), np.cov(vectors, rowvar=False, bias=True) if len(vectors) > 1 else np.zeros(
-        (SIZE, SIZE)
-    )
+    covariance = np.cov(vectors, rowvar=False, bias=True) if len(vectors) > 1 else np.zeros((SIZE, SIZE))
+    return vectors.mean(axis=0), covariance

@@ -17,6 +17,7 @@ from station.speech.phrases import Phrases
 from station.speech.wire import Tone
 from station.store.cases import Case, Verdict
 from station.store.store import Store
+from station.text import sentence
 
 PEDAL_S = 5.0  # to begin speaking in
 VIEW_BEFORE_END_S = 0.3  # a capture is of the view during the command's last word
@@ -84,7 +85,7 @@ class Conversation:
                 self._command(intent, heard)
         except StationError as error:
             self._mouth.tone("refused")
-            self._say(_sentence(str(error)))
+            self._say(sentence(str(error)))
 
     def obey(self, name: str) -> str:
         """Carries out one of the voice service's own commands, whoever gave it. Gives the reply."""
@@ -109,7 +110,7 @@ class Conversation:
         if event.topic == "field.captured" and event.field:
             self._announce(event.field)
         elif event.topic == "capture.changed" and event.text and event.values.get("refused"):
-            self._say(_sentence(event.text))
+            self._say(sentence(event.text))
 
     def tick(self, now: float) -> None:
         """Says what has become ready, and withdraws a question that was not answered by `now`."""
@@ -152,7 +153,7 @@ class Conversation:
         elif intent.name in self._phrases.replies:
             self._say(self._phrases.reply(intent.name, value=intent.value))
         else:
-            self._say(_sentence(reply.text))
+            self._say(sentence(reply.text))
         return None
 
     def _ask_to_sign(self, case: Case, label: str | None) -> None:
@@ -201,7 +202,3 @@ class Conversation:
             self._question, self._last_reply = None, text
             self._mouth.say(text)
         return text
-
-
-def _sentence(text: str) -> str:
-    return text[:1].upper() + text[1:].rstrip(".") + "."

@@ -17,16 +17,18 @@ from station.errors import StationError
 from station.speech.settings import VoiceSettings
 from station.speech.wire import TONE_HZ, News, Order, Tell, serve
 
-RATE_HZ = 22050  # espeak's
+PLAY_RATE_HZ = 22050  # espeak's
 BLOCK = 441  # samples: 20 ms
 LATENCY_S = 0.05
 BEAT_S = 1.0
 
 
 def _beep(hertz: int, seconds: float) -> bytes:
-    count = round(seconds * RATE_HZ)
+    count = round(seconds * PLAY_RATE_HZ)
     swell = (min(1.0, 8 * math.sin(math.pi * n / count) ** 2) for n in range(count))
-    wave_form = (6000 * gain * math.sin(2 * math.pi * hertz * n / RATE_HZ) for n, gain in enumerate(swell))
+    wave_form = (
+        6000 * gain * math.sin(2 * math.pi * hertz * n / PLAY_RATE_HZ) for n, gain in enumerate(swell)
+    )
     return array.array("h", map(round, wave_form)).tobytes()
 
 
@@ -50,9 +52,8 @@ class Synthesiser:
         self._engine.connect("error", lambda exception, **_: self._faults.append(exception))
         self._engine.setProperty("voice", settings.synthesiser_voice)
         self._engine.setProperty("rate", settings.words_per_minute)
-        self._path = (
-            f"/proc/self/fd/{os.memfd_create('reply')}"  # a reply names the case: keep it off the disk
-        )
+        # A reply names the case, so it stays off the disk.
+        self._path = f"/proc/self/fd/{os.memfd_create('reply')}"
         self.samples(".")
         if self._faults:
             raise StationError(f"espeak has no voice {settings.synthesiser_voice}")
@@ -88,7 +89,7 @@ class Player:
         with self._lock:
             if order.id == self._wanted:
                 self._reply, self._playing = memoryview(speech), order.id
-                self._tell(News("started", time.monotonic() + len(self._tone) / 2 / RATE_HZ, order.id))
+                self._tell(News("started", time.monotonic() + len(self._tone) / 2 / PLAY_RATE_HZ, order.id))
 
     def fill(self, block: Any, *_: object) -> None:
         with self._lock:
@@ -112,7 +113,7 @@ def speak(sounddevice: ModuleType, settings: VoiceSettings, tell: Tell) -> None:
     player, replies = Player(tell), queue.SimpleQueue[Order]()
     device = settings.speaker or None
     stream = sounddevice.RawOutputStream(
-        RATE_HZ, BLOCK, device, channels=1, dtype="int16", latency=LATENCY_S, callback=player.fill
+        PLAY_RATE_HZ, BLOCK, device, channels=1, dtype="int16", latency=LATENCY_S, callback=player.fill
     )
     stream.start()
 

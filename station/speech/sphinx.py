@@ -22,9 +22,8 @@ MODELS = Path(pocketsphinx.get_model_path()) / "en-us"
 _STRAY_PHONES = "AA AE AH AO AY EH ER EY IH IY OW UW L R W M N S SH Z K D".split()  # noqa: SIM905
 
 # Costs are natural logarithms, against the acoustic score.
-_STRAY_BEFORE_COST = 19
-_STRAY_AFTER_COST = 32
-_STRAY_ANSWER_COST = 40
+_STRAY_BEFORE_COST: dict[Mode, float] = {"command": 19, "pedal": 32, "answer": 40}
+_STRAY_AFTER_COST = 32.0
 _NOISE_COST = 15
 _SILENCE_COST = 4
 _CHOICE_COST = 2.5  # times the logarithm of the number of words that may come next
@@ -139,9 +138,8 @@ class Pocketsphinx:
         choices = collections.Counter(arc.source for arc in arcs)
         transitions: list[tuple] = [(START, END, 1.0)]
         for arc in arcs:
-            cost = _CHOICE_COST * math.log(choices[arc.source]) + _REPEAT_COST[mode] * (
-                arc.source == arc.target
-            )
+            cost = _CHOICE_COST * math.log(choices[arc.source])
+            cost += _REPEAT_COST[mode] * (arc.source == arc.target)
             transitions.append(
                 (arc.source, arc.target, *((math.exp(-cost), arc.word) if arc.word else (1.0,)))
             )
@@ -149,9 +147,7 @@ class Pocketsphinx:
         network.add_silence("<sil>", -1, math.exp(-_SILENCE_COST))
         wake_ends = {wake[-1] for wake in self._grammar.wake_words}
         stray_costs = {arc.target: _STRAY_AFTER_COST for arc in arcs if arc.word in wake_ends}
-        before = {"command": _STRAY_BEFORE_COST, "pedal": _STRAY_AFTER_COST, "answer": _STRAY_ANSWER_COST}[
-            mode
-        ]
+        before = _STRAY_BEFORE_COST[mode]
         stray_costs |= {START: before, END: max(before, _STRAY_AFTER_COST)}
         for state, cost in stray_costs.items():
             network.add_silence("[NOISE]", state, math.exp(-_NOISE_COST))

@@ -8,10 +8,9 @@ import msgspec
 from station.assessment import Assessment, Query
 from station.errors import StationError
 from station.packing import pack, unpack
+from station.selection import Point
 from station.store.database import Database
 from station.text import tidy
-
-Point = tuple[float, float]
 
 
 class Case(msgspec.Struct):

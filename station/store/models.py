@@ -80,8 +80,18 @@ class Models:
             self._db.run(sql, record.id, record.workflow, record.method)
             self._cases.revise_open(record.workflow)
 
+    def forget_since(self, workflow: str, moment: float) -> None:
+        """Deletes the models trained since then. The newest that is left serves until the next is trained."""
+        self._db.run("DELETE FROM models WHERE workflow = ? AND trained >= ?", workflow, moment)
+        for method, newest in {record.method: record for record in self.all(workflow)}.items():
+            if not self.active(workflow, method):
+                self.activate(newest)
+        self._cases.revise_open(workflow)
+        self.ask_for_training(workflow)
+
     def save_validation(self, record: ModelRecord, validation: Validation) -> None:
         with self._db.transaction():
+            self.get(record.id)  # it may have gone with a deleted case
             self._db.insert(
                 "model_parts", replace=True, model_id=record.id, kind="validation", body=to_blob(validation)
             )
@@ -106,6 +116,12 @@ class Models:
     def ask_for_training(self, workflow: str) -> None:
         """The daemon trains when it next can."""
         self._db.set(f"{workflow} training asked", self.training_asked(workflow) + 1)
+
+    def adopt_version(self, workflow: Workflow) -> None:
+        """After an upgrade, a model that cannot read this version's measurements is trained again."""
+        record = self.active(workflow.name, workflow.method)
+        if record and record.version != workflow.version and not self.training_due(workflow.name):
+            self.ask_for_training(workflow.name)
 
     def training_asked(self, workflow: str) -> int:
         return self._db.get(f"{workflow} training asked", 0)

@@ -5,20 +5,10 @@ from collections import defaultdict
 import msgspec
 
 from station.errors import StationError
-from station.imaging.region import Region
+from station.selection import Selection
 from station.store.blobs import from_blob, to_blob
-from station.store.cases import Point
 from station.store.database import Database
 from station.workflow import Field, Measurements, Reference
-
-
-class Selection(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Which objects of a picture the label is about. Places outlast a change of segmenter."""
-
-    subject: bool = False  # a table's row: what the workflow takes the picture to be of
-    region: Region | None = None
-    only: Point | None = None
-    without: tuple[Point, ...] = ()
 
 
 class ReferenceCase(msgspec.Struct, kw_only=True):
@@ -78,6 +68,9 @@ class References:
 
     def cases(self, workflow: str) -> list[ReferenceCase]:
         return self._db.rows(ReferenceCase, f"{_CASES} WHERE workflow = ? ORDER BY id", workflow)
+
+    def ids(self, workflow: str) -> set[int]:
+        return set(self._db.column("SELECT id FROM reference_cases WHERE workflow = ?", workflow))
 
     def get(self, workflow: str, reference_id: int) -> ReferenceCase:
         if case := self._db.row(

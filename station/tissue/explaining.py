@@ -7,8 +7,9 @@ import numpy as np
 from station.assessment import Evidence, Neighbour
 from station.references.discriminant import Discriminant
 from station.references.neighbours import nearest
+from station.references.ranges import class_ranges
 from station.tissue.features import LEADING, Figure
-from station.tissue.model import TissueModel, class_ranges
+from station.tissue.model import TissueModel
 
 MOST_EVIDENCE = 6
 SIMILAR_CASES = 8

@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from station.assessment import Ranges
 from station.errors import StationError
 from station.references.discriminant import Discriminant, fit_discriminant, standardising
 from station.references.figures import MOST_CLASSES
 from station.references.neighbours import euclidean
+from station.references.ranges import class_ranges
 from station.tissue.bayes import QuadraticBayes, fit_bayes, leave_one_out
 from station.tissue.features import COLUMNS, DEFAULT_FEATURES, DEFAULT_FIGURES, PAPER_FIGURES, PAPER_PRESET
-from station.tissue.model import Atlas, Ranges, TissueModel, class_ranges, tamed
+from station.tissue.model import Atlas, TissueModel, tamed
 from station.tissue.settings import TissueSettings
 from station.tissue.severity import order_by_severity
 from station.tissue.summary import Summary, graded, summarise

@@ -3,11 +3,11 @@
 import msgspec
 import numpy as np
 
+from station.assessment import Ranges
 from station.references.discriminant import Discriminant, Examples
 from station.tissue.bayes import QuadraticBayes
 from station.workflow import Model
 
-Ranges = dict[str, tuple[float, float, float]]  # class: 10th, 50th and 90th percentile
 _FURTHEST = 4.0  # standard deviations: one wild figure must not decide a case alone
 
 
@@ -60,13 +60,3 @@ class TissueModel(Model, kw_only=True):
 
 def tamed(examples: Examples) -> Examples:
     return examples._replace(points=examples.points.clip(-_FURTHEST, _FURTHEST))
-
-
-def class_ranges(values: np.ndarray, codes: np.ndarray, classes: list[str]) -> list[Ranges]:
-    """The ranges of each column of (n, columns) values, whose rows have those class codes."""
-    found = {
-        name: np.percentile(values[codes == code], [10, 50, 90], axis=0).T.tolist()
-        for code, name in enumerate(classes)
-        if code in codes
-    }
-    return [{name: tuple(rows[column]) for name, rows in found.items()} for column in range(values.shape[1])]

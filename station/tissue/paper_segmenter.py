@@ -1,7 +1,10 @@
 """The paper's segmenter: autocorrelation texture, nearest mean, opening, closing, rejection of overlaps."""
 
+from functools import cache
+
 import cv2
 import numpy as np
+from skimage import morphology
 
 from station.imaging.frame import Frame
 from station.tissue.features import PAPER_MPP
@@ -85,10 +88,11 @@ def opened_and_closed(
     return cv2.morphologyEx(opened, cv2.MORPH_CLOSE, octagon(closing_um))
 
 
+@cache
 def octagon(width_um: float) -> np.ndarray:
     radius = int(width_um / PAPER_MPP / 2)
-    steps = np.abs(np.arange(-radius, radius + 1))
-    return (steps + steps[:, None] <= round(radius * np.sqrt(2))).view(np.uint8)
+    corner = 2 * radius - round(radius * np.sqrt(2))
+    return morphology.octagon(2 * (radius - corner) + 1, corner)
 
 
 def nuclear_mask(grey: np.ndarray, mpp: float) -> np.ndarray:

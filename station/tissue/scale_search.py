@@ -6,11 +6,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from station.imaging.limits import COARSEST_MPP
 from station.inference import open_network
 from station.tissue.network_input import NETWORK_MPP, levelled, levelling
 
 WEIGHTS = Path(__file__).with_name("scale.onnx")
-COARSEST_MPP = 3.0
 # How much larger and smaller than expected nuclei may look. Tumours enlarge them; a wrong objective gives 4.
 MOST_ENLARGED, MOST_SHRUNK = 2.5, 2.2
 _PLAINLY_RIGHT = 1.65

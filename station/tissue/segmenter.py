@@ -3,8 +3,9 @@
 import numpy as np
 
 from station.imaging.frame import Frame
+from station.imaging.limits import COARSEST_MPP
 from station.tissue.network_version import EMBEDDING_SIZE
-from station.tissue.scale_search import COARSEST_MPP, find_mpp, scale_problem
+from station.tissue.scale_search import find_mpp, scale_problem
 from station.tissue.tiling import outline
 from station.workflow import Objects
 

@@ -13,13 +13,13 @@ import cv2
 import numpy as np
 
 from station.errors import StationError
+from station.imaging.outlines import SUBPIXEL_BITS
 
 TILE = 256
 MARGIN = 4  # pixels drawn round a tile so that blurring leaves no seam
 CACHED_TILES = 96  # 19 MB; a 1920×1080 view touches up to 54
 GRID_UM = 6.5  # each square of the grid offers one nucleus
 REACH = 3  # squares within which two nuclei can collide
-SUBPIXEL_BITS = 4
 ANGLES = np.linspace(0, 2 * np.pi, 20, endpoint=False)
 STROMA_BELOW = -0.6  # the level of the layout waves at the basement membrane
 GLASS_BELOW = -1.1

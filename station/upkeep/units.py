@@ -12,9 +12,9 @@ from string import Template
 
 import platformdirs
 
-from station import shipped
+from station import FOLDER_NAME, shipped
 from station.errors import StationError
-from station.home import FOLDER_NAME, Home
+from station.home import Home
 
 SERVICE, BACKUP, TIMER = "station.service", "station-backup.service", "station-backup.timer"
 
@@ -83,9 +83,8 @@ class Units:
             (self.folder / name).chmod(0o644)
         for name in (enabled := [name for name in units if name != BACKUP]):
             self._link(name).unlink(missing_ok=True)
-            self._link(name).symlink_to(
-                self.folder / name
-            )  # what `systemctl enable` does, but needing no manager
+            # What `systemctl enable` does, but needing no manager.
+            self._link(name).symlink_to(self.folder / name)
         if self._systemctl("daemon-reload") is not None:
             return False
         if complaint := self._systemctl("restart", *enabled):

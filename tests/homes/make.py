@@ -25,7 +25,7 @@ with tempfile.TemporaryDirectory() as name, Station(Path(name, "home"), LOGNAME=
     for row in table.rows:
         row.path.write_bytes(encode_jpeg(read_picture(row.path).rgb[:240, :320]))
     workflow = build_workflow("tissue", store.settings)
-    import_table(store, workflow, table, Workers(1), lambda: None)
+    import_table(store, workflow, table, Workers(1), lambda *_: None)
     store.references.mark_simulated()
     train(store, workflow, Workers(1), lambda *_: None)
     station.start("sim:400x300/0.5")

@@ -1,5 +1,7 @@
 """What any released version stored must open whole."""
 
+import csv
+import statistics
 import tarfile
 from pathlib import Path
 
@@ -7,7 +9,7 @@ import pytest
 
 from station.store.schema import MIGRATIONS
 from station.upkeep.doctor import Doctor
-from tests.running import Station
+from tests.running import Station, until
 
 
 @pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
@@ -28,7 +30,15 @@ def test_a_released_home_opens_whole(version, tmp_path):
         assert [each["diagnosis"] for each in signed["signings"]] == ["low grade", "high grade"]
         assert station.store.calibrations.of("simulated microscope", "20").mpp == 0.5
         station.run("case", "export", "SIM-1", "--format", "html", "--out", tmp_path / "report.html")
-        assert station.json("library", "train")["cases"] == 12
-        still_open = station.start().settled("SIM-2")
+        station.run("case", "export", "SIM-1", "--format", "csv", "--out", tmp_path / "nuclei.csv")
+        with (tmp_path / "nuclei.csv").open(encoding="utf-8-sig") as table:
+            nuclei = [row for row in csv.DictReader(table) if row["status"] == "counted"]
+        graded = [float(row["area_um2"]) for row in nuclei if row["tumour_like"] == "1"]
+        assert statistics.mean(graded) == pytest.approx(signed["features"]["area_um2"], rel=1e-4)
+        station.start()
+        until(lambda: not station.store.models.training_due("tissue"))
+        assert station.store.models.active("tissue", "default").cases == 12
+        still_open = station.settled("SIM-2")
+        assert still_open.assessment.scores
         assert still_open.fields[0].region.width == 300 and still_open.assessment.count > 20
         assert station.json("case", "show", "SIM-1") == signed

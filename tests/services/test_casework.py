@@ -189,6 +189,8 @@ def test_a_promoted_case_is_learnt_follows_amendments_and_leaves_with_its_case(d
     daemon.send("delete", case=case)
     assert store.cases.find(case) is None
     assert not store.pictures.path(picture).exists()
+    assert {record.cases for record in store.models.all("tissue")} == {before}
+    assert store.models.active("tissue", "default")
     until(lambda: not store.models.training_due("tissue"))
     assert store.models.active("tissue", "default").cases == before
 

@@ -1,13 +1,13 @@
 """The labelled fields that the network learns from, and those kept out to choose by."""
 
-import csv
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 from scipy import ndimage
 
-from benchmarks.common import DATA
+from training.public_data import read, read_mask, rows
 
 SETS = ("consep", "tnbc", "nuinsseg")
 TRUE_MPP = {"consep": 0.275, "tnbc": 0.25, "nuinsseg": 0.18}  # NuInsSeg's nuclei are 1.4× its nominal scale
@@ -29,13 +29,11 @@ class Field(NamedTuple):
 
 def read_set(name, kept_out):
     """Yields (slide, rgb, labels) as published."""
-    folder = DATA / "nuclei" / name
-    with (folder / "index.csv").open() as index:
-        for row in csv.DictReader(index):
-            slide = row["slide"] or (folder / row["path"]).stem
-            if (slide in KEPT_OUT[name]) == kept_out:
-                rgb = cv2.imread(folder / row["path"], cv2.IMREAD_COLOR_RGB)
-                yield slide, rgb, cv2.imread(folder / row["mask"], cv2.IMREAD_UNCHANGED)
+    folder = f"nuclei/{name}"
+    for row in rows(folder):
+        slide = row["slide"] or Path(row["path"]).stem
+        if (slide in KEPT_OUT[name]) == kept_out:
+            yield slide, read(folder, row), read_mask(folder, row)
 
 
 def training_fields(name):

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 import torch
 
-from station.smear.crops import absorbed, resized
+from station.imaging.resizing import resized
+from station.smear.crops import absorbed
 from training.smear import sources
 from training.smear.first_masks import UNSURE, central_piece, dark_part
 from training.smear.outliner import SIDE, Outliner

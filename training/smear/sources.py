@@ -1,18 +1,17 @@
 """The pictures that the networks learn from, all white-balanced and at 0.1 µm/px."""
 
-import csv
 import zlib
-from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from station.imaging.resizing import resized
 from station.smear import drawn_cells, slide
-from station.smear.crops import glass_colour, resized
+from station.smear.crops import glass_colour
+from training.public_data import read, read_mask, rows
 from training.smear.first_masks import first_mask
 
-DATA = Path(__file__).parents[3] / "shared" / "data"
 MPP = 0.1  # pbc's own, taking a red cell as 7.2 µm
 BCCD_MPP = 0.07  # by the same ruler
 GLASS = 240
@@ -24,22 +23,9 @@ class Picture(NamedTuple):
     label: str
 
 
-def rows(name):
-    with (DATA / name / "index.csv").open() as table:
-        return list(csv.DictReader(table))
-
-
 def kept_out(row):
     """About one picture in six of pbc and bccd is never trained on. Neither set names its patients."""
     return zlib.crc32(row["path"].encode()) % 6 == 0
-
-
-def read(name, row):
-    return cv2.imread(str(DATA / name / row["path"]), cv2.IMREAD_COLOR_RGB)
-
-
-def read_mask(name, row):
-    return cv2.imread(str(DATA / name / row["mask"]), cv2.IMREAD_GRAYSCALE)
 
 
 def balanced(rgb):

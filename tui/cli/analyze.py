@@ -3,7 +3,8 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -17,6 +18,7 @@ from tui.cli.shared import (
     Json,
     Method,
     Mpp,
+    Roi,
     Scheduler,
     WorkflowName,
     json_line,
@@ -36,7 +38,7 @@ def analyze(
     workflow_name: WorkflowName = None,
     mpp: Mpp = None,
     method: Method = None,
-    roi: Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="Only this rectangle.")] = None,
+    roi: Roi = None,
     labels_out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write label images here.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help=OUT_HELP)] = None,
     jobs: Jobs = None,
@@ -49,12 +51,19 @@ def analyze(
     from station.imaging.region import Region
     from station.library.measuring import Job, Measured, Recipe, measure_all
     from station.library.table import picture_files
-    from station.store.references import Selection
+    from station.selection import Selection
     from station.workflows import build_workflow
 
     settings = read_settings()
     workflow = build_workflow(workflow_name or settings.workflow, settings, method)
-    recipe, selection = Recipe.of(workflow, settings), Selection(region=Region.parse(roi) if roi else None)
+    job_for = partial(
+        Job,
+        recipe=Recipe.of(workflow, settings),
+        mpp=mpp,
+        selection=Selection(region=Region.parse(roi) if roi else None),
+        summarise=True,
+        keep_labels=bool(labels_out),
+    )
     paths = [path for file in files for path in (picture_files(file) if file.is_dir() else [file])]
     if not paths:
         raise StationError("there is no picture in that folder")
@@ -68,28 +77,14 @@ def analyze(
     def work() -> Iterator[tuple[Path, Job | str]]:
         for path in paths:
             try:
-                data, name = read_file_bytes(path), printable(str(path))
-                yield (
-                    path,
-                    Job(
-                        recipe=recipe,
-                        name=name,
-                        data=data,
-                        mpp=mpp,
-                        selection=selection,
-                        summarise=True,
-                        keep_labels=bool(labels_out),
-                    ),
-                )
+                data = read_file_bytes(path)
             except StationError as error:
                 yield path, printable(str(error))
+            else:
+                yield path, job_for(name=printable(str(path)), data=data)
 
     failures = 0
-    with ExitStack() as stack:
-        show, results = (
-            stack.enter_context(progress_bars()),
-            stack.enter_context(out.open("a")) if out else None,
-        )
+    with progress_bars() as show, out.open("a") if out else nullcontext() as results:
         for number, (path, result) in enumerate(measure_all(work(), len(paths), Workers(jobs, scheduler)), 1):
             record: dict[str, Any] = {"path": printable(str(path)), **stamp}
             if isinstance(result, Measured):

@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 import typer
 
 from station.errors import StationError
-from tui.cli.shared import Json, WorkflowName, command, local_time, open_store, say, say_json, say_table
+from station.text import local_time
+from tui.cli.shared import Json, WorkflowName, command, open_store, say, say_json, say_table
 
 app = typer.Typer(help="Open, show, sign and export cases.", no_args_is_help=True)
 CaseId = Annotated[str, typer.Argument(metavar="ID")]

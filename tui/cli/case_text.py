@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 from station import NOTICE
 from station.assessment import Assessment
-from station.references.figures import Validation
-from station.text import counted
-from tui.cli.shared import local_time, say, say_json, say_table
+from station.references.figures import HEADLINES, Validation
+from station.text import counted, local_time, scale_text, score_text
+from tui.cli.shared import say, say_json, say_table
 
 if TYPE_CHECKING:
     from station.casework.view import CaseView
@@ -18,7 +18,9 @@ FEATURES_SHOWN = 12
 
 
 def suggestion_line(assessment: Assessment) -> str:
-    scores = ", ".join(f"{name} {score:.2f}" for name, score in assessment.scores.items())
+    scores = ", ".join(
+        f"{name} {score_text(score, assessment.score_kind)}" for name, score in assessment.scores.items()
+    )
     verdict = f"Suggests {assessment.label}" if assessment.label else f"No decision: {assessment.reason}"
     line = f"{verdict} ({assessment.score_kind}: {scores})" if scores else verdict
     return line + "".join(f"; {warning}" for warning in assessment.warnings)
@@ -88,7 +90,7 @@ def _field_row(view: "CaseView", field: "StoredField", noun: tuple[str, str]) ->
     return (
         f"Field {field.number}",
         field.state if field.count is None else counted(field.count, *noun),
-        f"{field.mpp:.3g} µm/px" if field.mpp else "scale unknown",
+        scale_text(field.mpp),
         "; ".join(remark for remark in remarks if isinstance(remark, str)),
     )
 
@@ -109,13 +111,7 @@ def say_validation(found: Validation) -> None:
         "  ",
     )
     say("By forced choice, with 95% intervals by patient")
-    titles = {
-        "balanced_accuracy": "balanced accuracy",
-        "auc": "AUC",
-        "kappa": "kappa",
-        "colour_alone": "colour alone",
-    }
-    rows = [(title, getattr(found, name), found.intervals[name]) for name, title in titles.items()]
+    rows = [(title, getattr(found, name), found.intervals[name]) for name, title in HEADLINES.items()]
     for label, figures in found.by_class.items():
         rows += [
             (f"{label}: {name}", getattr(figures, name), figures.intervals[name])

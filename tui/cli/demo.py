@@ -9,7 +9,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -91,12 +90,10 @@ def _real_pictures(folder: Path, mpp: float | None) -> "tuple[Table | None, list
             raise StationError(f"{folder} is not a folder of pictures")
         return None, [Row(file.name, file.name, file, mpp=mpp) for file in files[:FIELDS_SHOWN]]
     try:
-        table, labelled = read_table(folder), True
+        table, labelled = read_table(folder, mpp=mpp), True
     except StationError as error:
         say(f"No library: {error}", error=True)
-        table, labelled = read_table(folder, labelled=False), False
-    for row in table.rows:
-        row.mpp = mpp or row.mpp
+        table, labelled = read_table(folder, labelled=False, mpp=mpp), False
     shown = table.cases()[0]
     others = [
         row
@@ -112,13 +109,10 @@ def _train(store: "Store", table: "Table", simulated: bool) -> None:
     from station.library.training import train
     from station.workflows import build_workflow
 
-    workflow, workers, done = (
-        build_workflow(store.settings.workflow, store.settings),
-        Workers(1 if simulated else None),
-        count(1),
-    )
+    workflow = build_workflow(store.settings.workflow, store.settings)
+    workers = Workers(1 if simulated else None)
     with progress_bars() as show:
-        import_table(store, workflow, table, workers, lambda: show("importing", next(done), len(table.rows)))
+        import_table(store, workflow, table, workers, show)
         if simulated:
             store.references.mark_simulated()
         try:
@@ -132,10 +126,8 @@ def _daemon(home: Home, voice: bool) -> "Iterator[Client]":
     from station.client import Client
     from station.processes import die_with_parent
 
-    command, log = (
-        [sys.executable, "-P", "-m", "tui.cli", "run", *["--no-voice"] * (not voice)],
-        home.data / "log",
-    )
+    command = [sys.executable, "-P", "-m", "tui.cli", "run", *["--no-voice"] * (not voice)]
+    log = home.data / "log"
     with log.open("w") as output:
         process = subprocess.Popen(
             command,

@@ -1,6 +1,5 @@
 """The reference library. These commands work with or without the daemon."""
 
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,7 +20,6 @@ from tui.cli.shared import (
 )
 
 if TYPE_CHECKING:
-    from station.library.table import Table
     from station.references.figures import Validation
 
 app = typer.Typer(help="Build, train and question the library of confirmed cases.", no_args_is_help=True)
@@ -44,20 +42,15 @@ def import_cases(
     from station.batch import Workers
     from station.library.archive import import_archive
     from station.library.importing import import_table
+    from station.library.table import read_table
 
     store, workflow = open_library(workflow_name, method)
     if path.suffix.lower() == ".zip":
         outcome = import_archive(store, workflow.name, path)
     else:
-        table, done = _table(path, mpp, labelled=True), count(1)
+        table = read_table(path, mpp=mpp)
         with progress_bars() as show:
-            outcome = import_table(
-                store,
-                workflow,
-                table,
-                Workers(jobs, scheduler),
-                lambda: show("importing", next(done), len(table.rows)),
-            )
+            outcome = import_table(store, workflow, table, Workers(jobs, scheduler), show)
     classes = store.references.classes(workflow.name)
     summary = f"{counted(outcome.added, 'picture')} added, {outcome.already_there:,} there already"
     audit(store, "import", summary)
@@ -140,15 +133,14 @@ def query(
 
     from station.batch import Workers
     from station.library.querying import query_table
+    from station.library.table import read_table
     from tui.cli.case_text import suggestion_line
 
     store, workflow = open_library(workflow_name, method)
-    table, done = _table(path, mpp, labelled=False), count(1)
+    table = read_table(path, labelled=False, mpp=mpp)
     errors = list(table.problems)
     with progress_bars() as show:
-        for answer in query_table(
-            store, workflow, table, Workers(jobs), lambda: show("assessing", next(done), len(table.rows))
-        ):
+        for answer in query_table(store, workflow, table, Workers(jobs), show):
             errors += answer.errors
             if as_json:
                 found = msgspec.structs.asdict(answer.assessment)
@@ -158,15 +150,6 @@ def query(
     for error in errors:
         say(f"station: {error}", error=True)
     raise typer.Exit(bool(errors))
-
-
-def _table(path: Path, mpp: float | None, labelled: bool) -> "Table":
-    from station.library.table import read_table
-
-    table = read_table(path, labelled)
-    for row in table.rows:
-        row.mpp = mpp or row.mpp
-    return table
 
 
 def _report(validation: "Validation", as_json: bool, **more: int) -> None:

@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from station.errors import StationError
-from station.text import counted
+from station.text import counted, local_time
 from tui.cli.shared import (
     Jobs,
     Json,
     Method,
     Scheduler,
     WorkflowName,
-    local_time,
     open_store,
     progress_bars,
     say,

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,7 +12,7 @@ from station.commands import COMMAND_TIMEOUT_S
 from station.text import parse_mpp, printable
 
 if TYPE_CHECKING:
-    from station.bus.messages import Reply
+    from station.batch import Progress
     from station.client import Client
     from station.settings import Settings
     from station.store.store import Store
@@ -24,6 +24,7 @@ Mpp = Annotated[
     float | None,
     typer.Option("--mpp", parser=parse_mpp, metavar="X", help="µm per pixel; outranks the file."),
 ]
+Roi = Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="Only this rectangle.")]
 Jobs = Annotated[int | None, typer.Option("--jobs", min=1, help="Processes; one for each core by default.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on a dask.distributed cluster.")]
 
@@ -54,22 +55,19 @@ def say_table(rows: Iterable[Sequence[object]], indent: str = "") -> None:
         say(indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
-def local_time(seconds: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(seconds))
-
-
 @contextmanager
-def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
+def progress_bars() -> "Iterator[Progress]":
     """A bar for each step, on standard error if that is a terminal."""
     if not sys.stderr.isatty():
         yield lambda *_: None
         return
     from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress, TaskID
+    from rich.progress import MofNCompleteColumn, TaskID
+    from rich.progress import Progress as Bars
 
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    columns = *Bars.get_default_columns(), MofNCompleteColumn()
     console = Console(stderr=True, soft_wrap=True)
-    with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bars:
+    with Bars(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bars:
         tasks: dict[str, TaskID] = {}
 
         def show(step: str, done: int, total: int) -> None:
@@ -107,7 +105,7 @@ def connect() -> "Client":
     return Client(home, "command line")
 
 
-def command(name: str, as_json: bool = False, **arguments: Any) -> "Reply":
+def command(name: str, as_json: bool = False, **arguments: Any) -> None:
     """Sends one command and prints its reply."""
     from station.bus.messages import Request
 
@@ -119,4 +117,3 @@ def command(name: str, as_json: bool = False, **arguments: Any) -> "Reply":
         say_json({"text": reply.text, "case": reply.case, "field": reply.field})
     else:
         say(reply.text)
-    return reply

@@ -2,8 +2,9 @@
 
 import time
 
+from station.commands import COMMAND_TIMEOUT_S
 from station.errors import StationError
-from tui.cli.shared import COMMAND_TIMEOUT_S, Json, connect, say, say_json
+from tui.cli.shared import Json, connect, say, say_json
 
 
 def view(as_json: Json = False) -> None:

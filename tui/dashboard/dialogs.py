@@ -11,7 +11,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Static
 
 from station.commands import COMMANDS
-from station.dashboard_settings import DashboardSettings
+from station.settings import DashboardSettings
 from station.text import class_key, spelt_as
 from station.workflows import NAMES
 from tui.dashboard.keys import hints, key_label

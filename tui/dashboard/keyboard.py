@@ -8,7 +8,7 @@ from textual.app import App
 from textual.events import Key
 from textual.widgets import Input
 
-from station.dashboard_settings import DashboardSettings
+from station.settings import DashboardSettings
 from tui.dashboard.keys import COMMAND_BY_CHARACTER
 from tui.dashboard.scanner import Run, Scanner
 from tui.dashboard.shell import Shell

@@ -11,7 +11,7 @@ from station.assessment import Neighbour
 from station.casework.frames import load_frame
 from station.casework.view import CaseView, crop_object, neighbour_picture
 from station.errors import StationError
-from station.imaging.writing import shrink
+from station.imaging.resizing import shrink
 from station.store.fields import StoredField
 from station.store.store import Store
 from station.workflow import Measurements

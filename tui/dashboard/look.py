@@ -67,17 +67,5 @@ def tab(title: str, on: bool, action: str) -> Content:
     return clickable((f"[{title}]", SELECTED) if on else (f" {title} ", MUTED), action)
 
 
-def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
-def number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
-
-
 def class_colour(label: str, classes: Sequence[str]) -> str:
     return _CLASS_COLOURS[classes.index(label) % len(_CLASS_COLOURS)] if label in classes else MUTED
-
-
-def scale_text(mpp: float | None) -> str:
-    return f"{mpp:.3g} µm/px" if mpp else "scale unknown"

@@ -9,7 +9,7 @@ import numpy as np
 
 from station.imaging.outlines import SUBPIXEL_BITS, Outlines
 from station.imaging.region import Region
-from station.imaging.writing import rescale
+from station.imaging.resizing import rescale
 from tui.dashboard.look import BACKGROUND
 
 COUNTED, UNCOUNTED, EXCLUDED, CHOSEN = (0, 225, 150), (150, 150, 150), (255, 40, 40), (255, 225, 0)

@@ -38,10 +38,8 @@ class Shell(Screen[None]):
         self.controls = Controls(self, self.session, lambda command: self.page.aim(command))
         self.pages: list[Page] = [kind(self.session, self.controls, graphics) for kind in PAGES]
         self.page = self.pages[0]
-        self._top, self._bottom = (
-            TopBars(self.session, [kind.TITLE for kind in PAGES]),
-            BottomBars(self.session),
-        )
+        self._top = TopBars(self.session, [kind.TITLE for kind in PAGES])
+        self._bottom = BottomBars(self.session)
         self._redraw_due = False
 
     def compose(self) -> ComposeResult:

@@ -18,7 +18,6 @@ class Shown(msgspec.Struct):
     classes: list[str]
     noun: tuple[str, str]
     features: Sequence[Feature]
-    version: str  # of the measurements that `features` describes
 
     @property
     def name(self) -> str:
@@ -34,12 +33,10 @@ def read_shown(store: Store, picked: str | None) -> Shown | None:
     case = (store.cases.find(picked) if picked else None) or current
     if case is None:
         return None
-    workflow = build_workflow(case.workflow, store.settings)
     try:
         view = view_case(store, case.name)
     except StationError:  # deleted this instant
         return None
+    workflow = build_workflow(case.workflow, store.settings, view.verdict.method if view.verdict else None)
     is_current = current is not None and current.id == case.id
-    return Shown(
-        view, is_current, store.classes(case.workflow), workflow.noun, workflow.features, workflow.version
-    )
+    return Shown(view, is_current, store.classes(case.workflow), workflow.noun, workflow.features)

@@ -21,10 +21,16 @@ function bar(label, share, text, classes) {
   return [make("span", label), filled, make("b", text)];
 }
 
+// No model is certain, so a probability is never rounded to 0 or 1.
+function scoreText(score, kind) {
+  if (kind === "probability" && (score < 0.01 || score > 0.99)) return score < 0.5 ? "<0.01" : ">0.99";
+  return score.toFixed(2);
+}
+
 function suggestion({ assessment, updating, classes, noun, signings }) {
   const { label, reason, scores, score_kind, warnings, count, enough } = assessment;
   const bars = Object.entries(scores).map(([name, score]) =>
-    bar(name, score, updating ? "…" : score.toFixed(2), classes),
+    bar(name, score, updating ? "…" : scoreText(score, score_kind), classes),
   );
   const wanted = !signings.length && count < enough && ` of ${enough.toLocaleString("en")} wanted`;
   return [

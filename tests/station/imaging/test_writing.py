@@ -6,7 +6,8 @@ from PIL import Image
 
 from station.errors import StationError
 from station.imaging.reading import decode_picture
-from station.imaging.writing import encode_jpeg, encode_lossless, encode_png, shrink
+from station.imaging.resizing import shrink
+from station.imaging.writing import encode_jpeg, encode_lossless, encode_png
 
 
 def by_pillow(data):

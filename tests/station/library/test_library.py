@@ -28,8 +28,8 @@ def workflow(station, method=None):
     return build_workflow("tissue", station.store.settings, method)
 
 
-def add(station, rows, advance=lambda: None):
-    return importing.import_table(station.store, workflow(station), Table(rows, []), ALONE, advance)
+def add(station, rows, progress=lambda *_: None):
+    return importing.import_table(station.store, workflow(station), Table(rows, []), ALONE, progress)
 
 
 def fit(station, method=None):
@@ -39,7 +39,9 @@ def fit(station, method=None):
 def ask(station, *rows):
     return [
         each.assessment
-        for each in query_table(station.store, workflow(station), Table(list(rows), []), ALONE, lambda: None)
+        for each in query_table(
+            station.store, workflow(station), Table(list(rows), []), ALONE, lambda *_: None
+        )
     ]
 
 
@@ -55,7 +57,7 @@ def test_an_import_resumes_and_a_repeat_adds_nothing(station, table, monkeypatch
     monkeypatch.setattr(importing, "ROWS_PER_COMMIT", 4)
     steps = iter(range(6))
     with pytest.raises(StopIteration):
-        add(station, table.rows, lambda: next(steps))
+        add(station, table.rows, lambda *_: next(steps))
     resumed, repeated = add(station, table.rows), add(station, table.rows)
     assert (resumed.added, resumed.already_there, repeated.added, repeated.already_there) == (8, 4, 0, 12)
     assert station.store.references.classes("tissue") == {"high grade": 6, "low grade": 6}
@@ -174,3 +176,15 @@ def test_a_simulated_library_and_a_real_one_never_mix(station, table, tmp_path):
         add(station, table.rows)
     with Station(tmp_path / "real") as real, pytest.raises(StationError, match="simulated"):
         import_archive(real.store, "tissue", shutil.copy(file, tmp_path / "copy.zip"))
+
+
+def test_a_reference_removed_during_training_reaches_no_model(station, table):
+    add(station, table.rows)
+
+    def remove_one(step, done, _):
+        if (step, done) == ("fitting", 0):
+            station.store.references.remove("tissue", 1)
+
+    with pytest.raises(StationError, match="removed during training"):
+        train(station.store, workflow(station), ALONE, remove_one)
+    assert not station.store.models.all("tissue")

@@ -174,16 +174,13 @@ def test_archive_pairs_each_picture_with_its_outlines(daemon, signed, tmp_path):
     )
 
 
-def test_a_signed_case_outlasts_its_version_without_mislabelling(daemon, signed, export, monkeypatch):
+def test_a_signed_case_exports_the_same_after_an_upgrade(daemon, signed, export, monkeypatch):
+    forms = "json", "csv", "case-csv", "geojson"
+    before = [export(signed, form) for form in forms]
     monkeypatch.setattr("station.tissue.workflow.REVISION", 999)
     view = view_case(daemon.store, NAME, assess=True)
-    assert json.loads(export(view, "json"))["suggestion"]["scores"] == signed.assessment.scores
-    assert "Another version of the station measured this case" in export(view, "html")
-    assert not any(
-        each["properties"]["measurements"] for each in json.loads(export(view, "geojson"))["features"]
-    )
-    with pytest.raises(StationError, match="another version"):
-        export(view, "csv")
+    assert [export(view, form) for form in forms] == before
+    assert "Histogram of area" in export(view, "html")
 
 
 def test_a_failed_export_keeps_the_earlier_file(daemon, signed, tmp_path):

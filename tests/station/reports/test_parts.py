@@ -59,7 +59,7 @@ def test_curves_agree_with_the_figures_beside_them():
     ]
     across, up = np.array(plots.roc_curve(held_out, "b")).T
     assert np.trapezoid(up, across) == pytest.approx(roc_auc_score(truth, second), abs=0.002)
-    stated, right, cases = np.array(plots.calibration_points(held_out, 0.5)).T
+    stated, right, cases = np.array(plots.calibration_points(held_out, ["a", "b"])).T
     assert cases.sum() == 200
     gaps = np.abs(stated - right)
     assert gaps.min() <= metrics.calibration_error(truth, scores) <= gaps.max()
@@ -68,4 +68,4 @@ def test_curves_agree_with_the_figures_beside_them():
 def test_calibration_weighs_every_class_the_same():
     common = [HeldOut(0, "a", "a", "a", {"a": 0.9, "b": 0.1})] * 9
     rare = [HeldOut(0, "b", "a", "a", {"a": 0.9, "b": 0.1})]
-    assert plots.calibration_points(common + rare, 0.5) == [pytest.approx((0.9, 0.5, 10))]
+    assert plots.calibration_points(common + rare, ["a", "b"]) == [pytest.approx((0.9, 0.5, 10))]

@@ -122,7 +122,7 @@ def test_noise_and_silence_do_nothing(bench):
 
 def test_an_id_may_be_said_in_groups_while_the_tone_sounds(english):
     beep = np.frombuffer(speaker.TONES["heard"], np.int16) / 32768
-    beep = np.interp(np.arange(0, len(beep), speaker.RATE_HZ / RATE_HZ), np.arange(len(beep)), beep)
+    beep = np.interp(np.arange(0, len(beep), speaker.PLAY_RATE_HZ / RATE_HZ), np.arange(len(beep)), beep)
     sound = np.concatenate(
         [english.sound("station new case bravo two", 0.45), beep, english.sound(0.2, "three zero")]
     )

@@ -84,10 +84,8 @@ def test_what_surrounds_the_tissue_hardly_changes_the_count(surround):
 @pytest.mark.parametrize("mpp", [0.3, 0.5, 0.8])
 def test_tiles_leave_no_seams(mpp):
     rgb = drawn(round(230 / mpp), round(170 / mpp), mpp, "high grade")
-    (whole, whole_embedding), (tiled, tiled_embedding) = (
-        tiling.outline(rgb, mpp),
-        tiling.outline(rgb, mpp, 120),
-    )
+    (whole, whole_embedding) = tiling.outline(rgb, mpp)
+    (tiled, tiled_embedding) = tiling.outline(rgb, mpp, 120)
     assert tiled.max() == whole.max() > 100
     same = np.zeros(whole.max() + 1, int)
     same[whole] = tiled

@@ -40,7 +40,7 @@ def test_a_clear_nucleus_is_stable_in_its_first_harmonics(run):
         (["--roi", "0,0,9,9"], "no leukocyte"),
         (["--out", "smear.png"], "would be lost"),
         (["--out", "chart.pdf"], "PNG"),
-        (["--out", "absent/chart.png"], "cannot write"),
+        (["--out", "absent/chart.png"], "cannot be written"),
     ],
 )
 def test_bad_input_is_named(run, arguments, words):

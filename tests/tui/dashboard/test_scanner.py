@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from textual.events import Key
 
 from station.commands import COMMANDS
-from station.dashboard_settings import DashboardSettings
+from station.settings import DashboardSettings
 from tui.dashboard.keys import COMMAND_BY_CHARACTER
 from tui.dashboard.scanner import Scanner
 from tui.dashboard.shell import PAGES, Shell

@@ -84,10 +84,8 @@ class CasePage(PicturePage):
             part.display = name == self._tab
             part.redraw()
         self._similar.redraw()
-        strip, zoom = (
-            line(*(tab(name, name == self._tab, f"focused.tab('{name}')") for name in tabs)),
-            self.field_view.zoom,
-        )
+        strip = line(*(tab(name, name == self._tab, f"focused.tab('{name}')") for name in tabs))
+        zoom = self.field_view.zoom
         self._main.entitle(strip, (f"zoom ×{zoom}", MUTED) if zoom > 1 and self._tab == "Fields" else None)
         self._below.entitle(
             joined([strip if alone else "Most similar in the library", votes_line(shown)]),

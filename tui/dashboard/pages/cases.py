@@ -14,9 +14,8 @@ from textual.widgets import Input
 from station.errors import StationError
 from station.store.cases import Case
 from station.store.store import Store
-from station.text import MAX_NAME_LENGTH, counted
+from station.text import MAX_NAME_LENGTH, counted, local_time
 from station.workflows import NAMES
-from tui.cli.shared import local_time
 from tui.dashboard.look import GOOD, MUTED, WARNING, Part, clickable, fitted, joined, line, tab
 from tui.dashboard.pages.page import Page
 from tui.dashboard.widgets.panel import Box, Panel

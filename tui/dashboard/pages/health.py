@@ -7,8 +7,8 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from station.bus.messages import Health, Status
-from station.text import counted
-from tui.dashboard.look import BAD, GOOD, MUTED, WARNING, Part, fitted, joined, line, sentence
+from station.text import capitalised, counted
+from tui.dashboard.look import BAD, GOOD, MUTED, WARNING, Part, fitted, joined, line
 from tui.dashboard.pages.page import ScrollingPage
 from tui.dashboard.widgets.panel import Panel
 
@@ -25,7 +25,7 @@ class HealthPage(ScrollingPage):
 
     def _bench(self, width: int) -> list[Content]:
         if (status := self.session.status) is None:
-            return [line((sentence(self.session.absence), BAD))]
+            return [line((capitalised(self.session.absence), BAD))]
         latency = "no field yet" if status.latency_ms is None else f"{status.latency_ms:,.0f} ms"
         rows: dict[str, Part] = {
             "Camera": _camera(status.of("capture")),

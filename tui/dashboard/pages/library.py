@@ -12,9 +12,8 @@ from textual.content import Content
 from station.references.figures import Validation
 from station.store.models import ModelRecord
 from station.store.store import Store
-from station.text import counted
+from station.text import capitalised, counted, local_time
 from station.workflows import NAMES
-from tui.cli.shared import local_time
 from tui.dashboard.charts import bar
 from tui.dashboard.keys import key_of
 from tui.dashboard.look import (
@@ -27,7 +26,6 @@ from tui.dashboard.look import (
     fitted,
     joined,
     line,
-    sentence,
     spread,
     tab,
 )
@@ -151,4 +149,4 @@ class LibraryPage(ScrollingPage):
         ]
         if library.changed:
             lines.append(line((f"▲ The library has changed since: press {key_of('train')}", WARNING)))
-        return lines + [each for note in model.notes for each in (BLANK, line((sentence(note), MUTED)))]
+        return lines + [each for note in model.notes for each in (BLANK, line((capitalised(note), MUTED)))]

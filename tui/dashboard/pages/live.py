@@ -8,21 +8,19 @@ from textual.containers import Vertical
 from textual.content import Content
 
 from station.bus.live import LEASE_S, LiveView
-from station.imaging.quality import Quality
+from station.imaging.quality import IN_FOCUS, Quality
 from station.store.fields import StoredField
-from station.text import counted
+from station.text import capitalised, counted, scale_text
 from tui.dashboard.charts import bar
 from tui.dashboard.keys import key_of
 from tui.dashboard.loading import Loader
-from tui.dashboard.look import BADGE, GOOD, MUTED, WARNING, Part, fitted, joined, line, scale_text, sentence
+from tui.dashboard.look import BADGE, GOOD, MUTED, WARNING, Part, fitted, joined, line
 from tui.dashboard.pages.page import PicturePage
 from tui.dashboard.painting import Scene
 from tui.dashboard.shown import Shown
 from tui.dashboard.widgets.field_view import FieldView
 from tui.dashboard.widgets.panel import Box, Panel
 from tui.dashboard.widgets.suggestion import Suggestion
-
-IN_FOCUS = 0.5
 
 
 class LivePage(PicturePage):
@@ -142,7 +140,7 @@ class LivePage(PicturePage):
         else:
             return line()
         if problem := problem or next(iter(quality.warnings if quality else ()), None):
-            return line((f"▲ {sentence(problem)}", WARNING))
+            return line((f"▲ {capitalised(problem)}", WARNING))
         found = None if count is None else f"{shown.counted(count) if shown else count} in view"
         return joined(
             [found, (f"{counted(len(shown.view.fields), 'field')} captured", MUTED) if shown else None]
@@ -156,7 +154,7 @@ class LivePage(PicturePage):
             how = (
                 f"Say “station, …” or press {key_of('listen')}" if session.value("voice", "listening") else ""
             )
-            return [fitted((sentence(detail), MUTED), width), line((how, MUTED))]
+            return [fitted((capitalised(detail), MUTED), width), line((how, MUTED))]
         refusal = heard.values.get("refused") if heard else None
         words = line(
             f"“{heard.text}” " if heard and heard.text else None,

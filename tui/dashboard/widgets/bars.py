@@ -8,21 +8,9 @@ from textual.containers import VerticalGroup
 from textual.content import Content
 
 from station import NOTICE
+from station.text import capitalised
 from tui.dashboard.keys import hints, key_of
-from tui.dashboard.look import (
-    BAD,
-    BADGE,
-    GOOD,
-    MUTED,
-    WARNING,
-    Part,
-    fitted,
-    joined,
-    line,
-    sentence,
-    spread,
-    tab,
-)
+from tui.dashboard.look import BAD, BADGE, GOOD, MUTED, WARNING, Part, fitted, joined, line, spread, tab
 from tui.dashboard.session import Session
 from tui.dashboard.widgets.panel import Panel
 
@@ -99,7 +87,7 @@ class TopBars(VerticalGroup):
         return [spread(joined(facts), joined(badges, " "), width)]
 
     def _alert_lines(self, _: int) -> list[Content]:
-        return [line("   ".join(f"▲ {sentence(trouble)}" for trouble in troubles(self._session)))]
+        return [line("   ".join(f"▲ {capitalised(trouble)}" for trouble in troubles(self._session)))]
 
 
 class BottomBars(VerticalGroup):
@@ -121,7 +109,7 @@ class BottomBars(VerticalGroup):
         remark, reply = self._session.remark, line()
         if remark and time.monotonic() - remark.at < (REFUSAL_SHOWN_S if remark.refused else REPLY_SHOWN_S):
             mark, style = ("✘", f"bold {BAD}") if remark.refused else ("✔", GOOD)
-            reply = line((f"{mark} {sentence(remark.text)}", style))
+            reply = line((f"{mark} {capitalised(remark.text)}", style))
         return [reply]
 
     def _keys(self, width: int) -> list[Content]:

@@ -9,7 +9,8 @@ from textual.geometry import Offset
 from textual.message import Message
 
 from station.imaging.region import Region
-from tui.dashboard.look import MUTED, line, sentence
+from station.text import capitalised
+from tui.dashboard.look import MUTED, line
 from tui.dashboard.painting import Scene, Viewport, paint_scene
 from tui.dashboard.widgets.panel import Panel
 from tui.dashboard.widgets.picture import BlockPicture, Graphics, picture_for
@@ -35,7 +36,7 @@ class FieldView(Container):
         self._picture = picture_for(graphics)
         self._picture.display = False
         self._absence = ""
-        self._instead = Panel(lambda _: [line((sentence(self._absence), MUTED))], classes="instead")
+        self._instead = Panel(lambda _: [line((capitalised(self._absence), MUTED))], classes="instead")
         self._drag: tuple[Offset, Offset] | None = None
 
     def compose(self) -> ComposeResult:
@@ -105,11 +106,9 @@ class FieldView(Container):
         self.release_mouse()
         self._drag = start, _ = self._drag[0], event.screen_offset
         if (scene := self.scene) and scene.field:
-            region, (x, y), (_, edge) = (
-                self._dragged_region(),
-                self._in_picture(start),
-                self._in_picture(start, 1),
-            )
+            region = self._dragged_region()
+            (x, y) = self._in_picture(start)
+            (_, edge) = self._in_picture(start, 1)
             self.post_message(
                 self.Dragged(scene.field, region)
                 if region

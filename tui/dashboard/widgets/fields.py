@@ -6,19 +6,8 @@ from textual.geometry import Size
 
 from station.store.fields import StoredField
 from station.store.store import Store
-from tui.dashboard.look import (
-    BLANK,
-    MUTED,
-    WARNING,
-    Part,
-    class_colour,
-    clickable,
-    fitted,
-    joined,
-    line,
-    scale_text,
-    sentence,
-)
+from station.text import capitalised, scale_text
+from tui.dashboard.look import BLANK, MUTED, WARNING, Part, class_colour, clickable, fitted, joined, line
 from tui.dashboard.painting import Scene
 from tui.dashboard.shown import Shown
 from tui.dashboard.widgets.case_part import CasePart
@@ -90,7 +79,7 @@ def _about(shown: Shown, field: StoredField) -> list[Content]:
         "confined to a region" if field.region else "",
         *field.notes,
     ]
-    lines = [line((f"▲ {sentence(problem)}", WARNING)) for problem in problems if problem]
+    lines = [line((f"▲ {capitalised(problem)}", WARNING)) for problem in problems if problem]
     if query.object is not None:
         labels = (
             each.label
@@ -98,5 +87,5 @@ def _about(shown: Shown, field: StoredField) -> list[Content]:
             if (each.field, each.object) == (field.id, query.object)
         )
         state = "excluded" if query.object in tally.excluded else next(labels, None)
-        lines.append(joined([(f"{sentence(shown.noun[0])} {query.object}", "bold"), state]))
-    return [*lines, line((sentence(" · ".join(filter(None, facts))), MUTED))]
+        lines.append(joined([(f"{capitalised(shown.noun[0])} {query.object}", "bold"), state]))
+    return [*lines, line((capitalised(" · ".join(filter(None, facts))), MUTED))]

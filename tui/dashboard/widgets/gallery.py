@@ -55,10 +55,8 @@ class Gallery(CasePart[tuple[int, list[Row]]]):
         return first, rows
 
     def _tile(self, store: Store, shown: Shown, cell: ObjectResult) -> Tile:
-        field, query = (
-            next((each for each in shown.view.fields if each.id == cell.field), None),
-            shown.view.case.query,
-        )
+        field = next((each for each in shown.view.fields if each.id == cell.field), None)
+        query = shown.view.case.query
         if field is None:  # undone since the assessment
             return Tile(None, [BLANK])
         words = f"{field.number}.{cell.object}" + cell.by_person * " ✎"

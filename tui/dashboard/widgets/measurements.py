@@ -5,10 +5,12 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.geometry import Size
 
+from station.assessment import Ranges
 from station.store.store import Store
+from station.text import capitalised, number
 from station.workflow import Feature
 from tui.dashboard.charts import column_of, histogram, span
-from tui.dashboard.look import BLANK, MUTED, WARNING, class_colour, fitted, line, number, sentence, spread
+from tui.dashboard.look import BLANK, MUTED, WARNING, class_colour, fitted, line, spread
 from tui.dashboard.shown import Shown
 from tui.dashboard.widgets.case_part import CasePart
 from tui.dashboard.widgets.panel import Panel
@@ -62,14 +64,14 @@ class Measurements(CasePart[tuple[int, list[Content]]]):
         for field in fields:
             measured, tally = self.loader.measurements(store, field), view.tally(field)
             # Pixels are never mixed with micrometres, nor another method's columns with this one's.
-            if measured and bool(field.mpp) == bool(mpp) and field.version == shown.version:
+            if measured and bool(field.mpp) == bool(mpp) and measured.values.shape[1] == len(shown.features):
                 counted.append(measured.values[~np.isin(measured.ids, tally.excluded + tally.repeated)])
                 if field.id == query.field:
                     chosen = measured.values[measured.ids == query.object]
         return np.concatenate(counted), chosen, mpp
 
 
-def _separation(ranges: dict[str, tuple[float, float, float]]) -> float:
+def _separation(ranges: Ranges) -> float:
     """How far the classes' medians lie apart, against their widths. The most telling charts come first."""
     if not ranges:
         return -1
@@ -86,7 +88,7 @@ def _chart(
     axis = min(ends), max(ends)
     names = min(max(map(len, [*ranges, "this case"])), MOST_NAME) + 1
     room = max(width - names, 1)
-    title = (sentence(feature.name.replace("_", " ")), "bold")
+    title = (capitalised(feature.name.replace("_", " ")), "bold")
     lines = [spread(title, line(("median ", MUTED), f"{number(median)} {feature.unit(mpp)}".strip()), width)]
     for row, marks in enumerate(histogram(values, axis, room, BAR_ROWS), 1):
         bars = line((marks, "$primary"))

@@ -8,7 +8,8 @@ from textual.geometry import Size
 
 from station.assessment import ATTRIBUTES, Neighbour
 from station.store.store import Store
-from tui.dashboard.look import KEY, MUTED, WARNING, class_colour, clickable, joined, line, number
+from station.text import number
+from tui.dashboard.look import KEY, MUTED, WARNING, class_colour, clickable, joined, line
 from tui.dashboard.shown import Shown
 from tui.dashboard.widgets.case_part import CasePart
 from tui.dashboard.widgets.tiles import Tile, TileRow

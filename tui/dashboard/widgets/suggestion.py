@@ -4,22 +4,10 @@ from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.content import Content
 
-from station.assessment import Assessment
-from tui.cli.shared import local_time
+from station.text import capitalised, local_time, number, score_text
 from tui.dashboard.charts import bar
 from tui.dashboard.keys import hints, key_of
-from tui.dashboard.look import (
-    BLANK,
-    GOOD,
-    MUTED,
-    WARNING,
-    class_colour,
-    fitted,
-    line,
-    number,
-    sentence,
-    spread,
-)
+from tui.dashboard.look import BLANK, GOOD, MUTED, WARNING, class_colour, fitted, line, spread
 from tui.dashboard.session import Session
 from tui.dashboard.shown import Shown
 from tui.dashboard.widgets.panel import Panel
@@ -44,8 +32,8 @@ def verdict_lines(shown: Shown) -> list[Content]:
         verb = "Suggested " if shown.view.signings else "Suggests "
         lines = [line(verb, (f" {label} ", f"$background on {class_colour(label, shown.classes)}"))]
     else:
-        lines = [line(("No decision", "bold")), line(sentence(assessment.reason or ""))]
-    return lines + [line((f"▲ {sentence(warning)}", WARNING)) for warning in assessment.warnings]
+        lines = [line(("No decision", "bold")), line(capitalised(assessment.reason or ""))]
+    return lines + [line((f"▲ {capitalised(warning)}", WARNING)) for warning in assessment.warnings]
 
 
 def _suggestion_lines(shown: Shown | None, width: int) -> list[Content]:
@@ -108,15 +96,10 @@ def _bars(shown: Shown, rows: list[tuple[str, float, str]], width: int) -> list[
 
 def _scores(shown: Shown, width: int) -> list[Content]:
     assessment = shown.view.assessment
-    rows = [(name, score, _score(score, assessment)) for name, score in assessment.scores.items()]
-    return [line((sentence(assessment.score_kind), MUTED)), *_bars(shown, rows, width)] if rows else []
-
-
-def _score(score: float, assessment: Assessment) -> str:
-    """No model is certain, so a probability is never rounded to 0 or 1."""
-    if assessment.score_kind == "probability" and not 0.01 <= score <= 0.99:
-        return "<0.01" if score < 0.5 else ">0.99"
-    return f"{score:.2f}"
+    rows = [
+        (name, score, score_text(score, assessment.score_kind)) for name, score in assessment.scores.items()
+    ]
+    return [line((capitalised(assessment.score_kind), MUTED)), *_bars(shown, rows, width)] if rows else []
 
 
 def _differential(shown: Shown, width: int) -> list[Content]:
@@ -132,6 +115,6 @@ def _evidence(shown: Shown, width: int) -> list[Content]:
     for each in shown.view.assessment.evidence[:EVIDENCE_SHOWN]:
         favours = (each.favours, class_colour(each.favours, shown.classes))
         value = (f"  {number(each.value)} {each.unit}", "bold")
-        lines.append(line(sentence(each.feature)))
+        lines.append(line(capitalised(each.feature)))
         lines.append(spread(value, line((f"{each.weight:.0%} for ", MUTED), favours), width))
     return [line(("What weighed most", MUTED)), *lines] if lines else []

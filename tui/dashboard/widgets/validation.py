@@ -2,17 +2,11 @@
 
 from textual.content import Content
 
-from station.references.figures import Interval, Validation
-from station.text import counted
+from station.references.figures import HEADLINES, Interval, Validation
+from station.text import capitalised, counted
 from tui.dashboard.charts import span
-from tui.dashboard.look import BAD, BLANK, GOOD, MUTED, WARNING, fitted, line, sentence, spread
+from tui.dashboard.look import BAD, BLANK, GOOD, MUTED, WARNING, fitted, line, spread
 
-_TITLES = {
-    "balanced_accuracy": "Balanced accuracy",
-    "auc": "AUC",
-    "kappa": "Kappa",
-    "colour_alone": "Colour alone",
-}
 _NAME, _FIGURES = 27, 19
 
 
@@ -29,7 +23,11 @@ def figure_lines(found: Validation | None, width: int) -> list[Content]:
     chance = f"chance ({found.chance:.2f})"
     verdict = (f"✔ Better than {chance}", GOOD) if found.beats_chance else (f"✘ No better than {chance}", BAD)
     size = f" on {counted(found.cases, 'case')} of {counted(found.patients, 'patient')}, {found.folds} folds"
-    lines = [line(verdict, size), *(line((f"▲ {sentence(each)}", WARNING)) for each in found.warnings), BLANK]
+    lines = [
+        line(verdict, size),
+        *(line((f"▲ {capitalised(each)}", WARNING)) for each in found.warnings),
+        BLANK,
+    ]
     lines.append(
         line(
             fitted(("By forced choice", MUTED), _NAME),
@@ -37,10 +35,10 @@ def figure_lines(found: Validation | None, width: int) -> list[Content]:
             ("95% interval".rjust(_FIGURES), MUTED),
         )
     )
-    for name, title in _TITLES.items():
+    for name, title in HEADLINES.items():
         lines.append(
             row(
-                title,
+                capitalised(title),
                 getattr(found, name),
                 found.intervals[name],
                 MUTED if name == "colour_alone" else "$primary",
@@ -49,7 +47,9 @@ def figure_lines(found: Validation | None, width: int) -> list[Content]:
     lines.append(BLANK)
     for label, figures in found.by_class.items():
         for name in ("sensitivity", "specificity"):
-            lines.append(row(f"{sentence(name)}, {label}", getattr(figures, name), figures.intervals[name]))
+            lines.append(
+                row(f"{capitalised(name)}, {label}", getattr(figures, name), figures.intervals[name])
+            )
     return lines
 
 
