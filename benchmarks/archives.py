@@ -1,56 +1,11 @@
-"""A large library, and the gain from a second core."""
+"""The gain from a second core."""
 
 import tempfile
 from pathlib import Path
 
-from benchmarks.breadth import copy_rows
 from benchmarks.common import seconds
 from tests.running import Station
 from training.public_data import DATA
-
-
-def large_library(folder):
-    """The colon cases, then about 1,000 and 10,000 made of copies under other patients' names."""
-    with Station(folder / "library") as station:
-        table, db = DATA / "grading/colon-ebhi/index.csv", station.store.db
-        figures = {"import 538 pictures s": seconds(station.run, "library", "import", table)}
-        figures["import again s"] = seconds(station.run, "library", "import", table)
-        figures["export s"] = seconds(station.run, "library", "export", folder / "library.zip")
-        first = "id IN (SELECT min(id) FROM reference_fields WHERE id <= 538 GROUP BY reference_id)"
-        for start, times in ((0, 0), (0, 8), (8, 78)):
-            step = f"((n + {start}) * 1000)"
-            with db.transaction():
-                if times:
-                    copy_rows(
-                        db,
-                        "reference_cases",
-                        "id < 1000",
-                        times,
-                        id=f"id + {step}",
-                        key=f"key || {step}",
-                        patient=f"patient || '/' || {step}",
-                    )
-                    copy_rows(
-                        db,
-                        "reference_fields",
-                        first,
-                        times,
-                        id=f"id + {step}",
-                        reference_id=f"reference_id + {step}",
-                    )
-                    copy_rows(
-                        db,
-                        "reference_measurements",
-                        f"field_id IN (SELECT id FROM reference_fields WHERE {first})",
-                        times,
-                        field_id=f"field_id + {step}",
-                    )
-            cases = sum(station.store.references.classes("tissue").values())
-            figures[f"{cases} cases"] = {
-                "train, with validation s": seconds(station.run, "library", "train"),
-                "list s": seconds(station.run, "library", "list"),
-            }
-        return figures
 
 
 def every_core(folder):
@@ -75,4 +30,4 @@ def every_core(folder):
 
 def run():
     with tempfile.TemporaryDirectory() as name:
-        return large_library(Path(name)) | every_core(Path(name))
+        return every_core(Path(name))

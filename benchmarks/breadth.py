@@ -1,19 +1,16 @@
-"""Commands on usual inputs and on very large ones: many cases, and a long case."""
+"""Commands on usual inputs and on very large ones: many cases, a long case, a large field."""
 
 import statistics
 import tempfile
+from itertools import product
 from pathlib import Path
 
-from benchmarks.common import median_ms, seconds
+from benchmarks.common import median_ms, mosaic, seconds
+from benchmarks.copies import copy_signed_case
+from benchmarks.processes import cost, settings_for
+from station.imaging.writing import encode_jpeg
+from station.workflows import METHODS, NAMES, build_slide
 from tests.running import Station, draw_field
-
-
-def copy_rows(db, table, where, times, **changes):
-    """Repeats rows `times` over; `changes` are SQL in which `n` counts the copies."""
-    columns = db.column("SELECT name FROM pragma_table_info(?)", table)
-    values = ", ".join(changes.get(name, name) for name in columns)
-    copies = f"WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < {times})"
-    db.run(f"INSERT INTO {table} {copies} SELECT {values} FROM copies, {table} WHERE {where}")
 
 
 def many_cases(folder, cases):
@@ -24,26 +21,11 @@ def many_cases(folder, cases):
         station.settled()
         station.send("sign", "high grade")
         station.stop()
-        db = station.store.db
-        with db.transaction():
-            copy_rows(
-                db,
-                "cases",
-                "id = 1",
-                cases,
-                id="n + 1",
-                name="'B-' || n",
-                patient="'P-' || n",
-                state="'open'",
-            )
-            copy_rows(db, "fields", "id = 1", cases, id="n + 1", case_id="n + 1")
-            copy_rows(db, "assessments", "case_id = 1", cases, case_id="n + 1")
-            copy_rows(db, "audit", "id <= 3", cases, id="NULL", case_name="'B-' || n")
-            db.run("UPDATE cases SET state = 'signed'")
+        copy_signed_case(station.store.db, cases)
         figures, times = {"start s": seconds(station.start)}, []
         for number in range(15):
             station.send("new_case", f"N-{number}")
-            times.append(seconds(lambda: (station.capture(folder / "field.png", 0.5), station.settled())))
+            times.append(capture_s(station, folder / "field.png", 0.5))
         figures["capture to assessment ms"] = statistics.median(times) * 1000
         for text in ("B-77", "grade"):
             figures[f"search {text!r} in the store ms"] = median_ms(
@@ -52,35 +34,67 @@ def many_cases(folder, cases):
         figures["case list B-77 s"] = min(seconds(station.run, "case", "list", "B-77") for _ in range(3))
         figures["stats s"] = seconds(station.run, "stats")
         figures["backup s"] = seconds(station.run, "backup", folder / f"{cases} backed up")
+        figures["doctor s"] = seconds(station.run, "doctor")
+        station.stop()
+        figures["restore s"] = seconds(station.run, "restore", folder / f"{cases} backed up", "--replace")
         return figures
 
 
-def long_case(folder, workflow, method):
-    with Station(
-        folder / f"{workflow} {method}", f"workflow: {workflow}\n{workflow}: {{method: {method}}}\n"
-    ) as station:
-        station.train_on_drawings(workflow).start().send("new_case", "L-1")
-        figures = {}
-        for number in range(1, 201):
-            file = draw_field(folder / "field.png", None, number, workflow, size=(768, 576))
-            if number in (19, 199):
-                station.capture(*file)
-                station.settled()
-            elif number in (20, 200):
-                figures[f"field {number} to assessment s"] = seconds(
-                    lambda file=file: (station.capture(*file), station.settled())
-                )
-                figures[f"case show with {number} s"] = seconds(station.run, "case", "show", "L-1")
-            else:
-                station.capture(*file)
-        return figures
+def trained_station(folder, workflow, method):
+    return Station(folder, settings_for(workflow, method)).train_on_drawings(workflow).start()
+
+
+def capture_s(station, *file):
+    return seconds(lambda: (station.capture(*file), station.settled()))
+
+
+def reading_s(station, folder):
+    name = station.store.cases.current().name
+    figures = {
+        "objects": station.settled().assessment.count,
+        "show s": seconds(station.run, "case", "show", name),
+    }
+    for form in ("html", "csv", "geojson"):
+        figures[f"{form} s"] = seconds(
+            station.run, "case", "export", name, "--format", form, "--out", folder / "out"
+        )
+    return figures
+
+
+def long_case(station, folder, workflow):
+    station.send("new_case", "long")
+    figures = {}
+    for number in range(1, 201):
+        file = draw_field(folder / "field.png", None, number, workflow, size=(768, 576))
+        if number in (20, 200):
+            station.settled()
+            figures[f"{number} fields"] = {"capture s": capture_s(station, *file)} | reading_s(
+                station, folder
+            )
+        else:
+            station.capture(*file)
+    return figures
+
+
+def large_fields(station, folder, workflow):
+    figures, slide = {}, build_slide(workflow)
+    for name, size in (("2 megapixels", (1728, 1152)), ("20 megapixels", (5472, 3648))):
+        rgb, mpp = (mosaic(*size), 0.25) if workflow == "tissue" else (slide.view(0, 0, *size, 0.1), 0.1)
+        (path := folder / "large.jpg").write_bytes(encode_jpeg(rgb, 92))
+        station.send("new_case", name)
+        figures[name] = {
+            "analyze s, MB": cost(station, "analyze", path, "--mpp", mpp),
+            "capture s": capture_s(station, path, mpp),
+        } | reading_s(station, folder)
+    return figures
 
 
 def run():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         figures = {f"{cases:,} cases": many_cases(folder, cases) for cases in (100, 100_000)}
-        for workflow in ("tissue", "smear"):
-            for method in ("default", "paper"):
-                figures[f"a long case, {workflow}, {method}"] = long_case(folder, workflow, method)
+        for workflow, method in product(NAMES, METHODS):
+            with trained_station(folder / f"{workflow} {method}", workflow, method) as station:
+                found = long_case(station, folder, workflow) | large_fields(station, folder, workflow)
+            figures[f"{workflow}, {method}"] = found
         return figures

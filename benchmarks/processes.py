@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +11,30 @@ from pathlib import Path
 import psutil
 
 from tests.running import STATION
+
+# A child's peak starts at its parent's size, so a small process stands between.
+_PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def settings_for(workflow, method):
+    return f"workflow: {workflow}\n{workflow}: {{method: {method}}}\nvoice: {{enabled: false}}\n"
+
+
+def cost(station, *arguments):
+    """A command's seconds, and the peak megabytes of its largest process."""
+    started = time.perf_counter()
+    done = subprocess.run(
+        [sys.executable, "-c", _PEAK, *STATION, *map(str, arguments)],
+        env=station.environment,
+        capture_output=True,
+        text=True,
+    )
+    assert not done.returncode, done.stderr
+    return round(time.perf_counter() - started, 2), int(done.stdout) >> 10
 
 
 def family(station):

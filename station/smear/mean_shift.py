@@ -1,8 +1,8 @@
 """Steps 2 to 7 of the paper's segmentation: clustering colours by mean shift."""
 
-import numba
 import numpy as np
 
+from station.kernels import float_kernel, kernel
 from station.references.neighbours import euclidean
 
 _LEAST_DENSITY = 0.002  # the paper's T1, as a share of all points
@@ -10,7 +10,7 @@ _VALLEY = 0.75  # between two clusters the density must fall below this share of
 _VOTERS = 3
 
 
-@numba.njit("i8(f4[:, ::1], f4[::1], f8, f4[::1])", cache=True, nogil=True, fastmath=True)
+@float_kernel
 def _sphere(axes: np.ndarray, centre: np.ndarray, radius: float, mean: np.ndarray) -> int:
     """Counts the points within `radius` and writes their mean. `axes` is (3, n), sorted along the first."""
     low, high = 0, axes.shape[1]
@@ -35,7 +35,7 @@ def _sphere(axes: np.ndarray, centre: np.ndarray, radius: float, mean: np.ndarra
     return count
 
 
-@numba.njit("void(f4[:, ::1], f4[::1], f8, f4[::1])", cache=True, nogil=True)
+@kernel
 def _climb(axes: np.ndarray, point: np.ndarray, radius: float, mean: np.ndarray) -> None:
     """Moves `point` up the density until the mean shift vanishes."""
     for _ in range(60):

@@ -6,15 +6,14 @@
 from typing import NamedTuple
 
 import cv2
-import numba
 import numpy as np
+
+from station.kernels import kernel
 
 COVER_LOGIT = 0.0  # where the outline runs
 VOTE_SPREAD_PX = 2.2  # centres much nearer than twice this are one nucleus
 SMALLEST_AREA_PX = 16
 LEAST_MEAN_COVER = 0.7
-
-_kernel = numba.njit(cache=True, nogil=True)
 
 
 class Nuclei(NamedTuple):
@@ -61,7 +60,7 @@ def paint(
     return np.flatnonzero(drawn)
 
 
-@_kernel
+@kernel
 def _vote(maps: np.ndarray, threshold: float, votes: np.ndarray, choices: np.ndarray) -> None:
     height, width = votes.shape
     for y in range(height):
@@ -73,7 +72,7 @@ def _vote(maps: np.ndarray, threshold: float, votes: np.ndarray, choices: np.nda
                 choices[y, x] = row * width + column
 
 
-@_kernel
+@kernel
 def _climb(votes: np.ndarray, summits: np.ndarray, choices: np.ndarray) -> None:
     """Moves each choice uphill to a peak of the votes."""
     height, width = votes.shape
@@ -96,7 +95,7 @@ def _climb(votes: np.ndarray, summits: np.ndarray, choices: np.ndarray) -> None:
             choices[y, x] = summits[start] = summits[here]
 
 
-@_kernel
+@kernel
 def _gather(
     maps: np.ndarray,
     choices: np.ndarray,
@@ -138,7 +137,7 @@ def _gather(
     return count
 
 
-@_kernel
+@kernel
 def _add_up(labels: np.ndarray, activations: np.ndarray, sums: np.ndarray) -> None:
     for y in range(labels.shape[0]):
         for x in range(labels.shape[1]):
@@ -148,7 +147,7 @@ def _add_up(labels: np.ndarray, activations: np.ndarray, sums: np.ndarray) -> No
                     total[channel] += cell[channel]
 
 
-@_kernel
+@kernel
 def _paint(
     maps: np.ndarray,
     threshold: float,

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
+from station.kernels import float_kernel
 from station.tissue.bayes import class_scatters
 
 SMALLEST, LARGEST = 2, 5
@@ -31,6 +31,8 @@ def best_subsets(points: np.ndarray, classes: np.ndarray, largest: int = LARGEST
     _search(
         classes.astype(np.int64),
         counts,
+        np.log(counts),
+        np.log(counts - 1),
         residuals,
         scatters,
         distances,
@@ -49,10 +51,12 @@ def smallest_good_subset(subsets: list[Subset]) -> Subset:
     return next(subset for subset in subsets if subset.errors <= fewest + 1)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@float_kernel
 def _search(
     classes: np.ndarray,
     counts: np.ndarray,
+    log_counts: np.ndarray,
+    log_rests: np.ndarray,
     residuals: np.ndarray,
     scatters: np.ndarray,
     distances: np.ndarray,
@@ -69,7 +73,6 @@ def _search(
     The scores are those of `bayes.leave_one_out`.
     """
     largest, class_count, width, cases = residuals.shape
-    log_counts, log_rests = np.log(counts), np.log(counts - 1)
     depth = 0
     while depth >= 0:
         feature, size = subset[depth], depth + 1

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
+
+from station.kernels import float_kernel, kernel
 
 CHORD_UM = 2.5  # a tenth of a typical outline, as the paper's 20 px are of its 195
 SMOOTHING_UM = 0.75  # of the outline; never under a pixel, or the pixel grid would read as indentations
@@ -80,7 +81,7 @@ def outline_features(labels: np.ndarray, census: Census, mpp: float) -> np.ndarr
     return result
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _sum_runs(
     starts: np.ndarray, labels: np.ndarray, grey: np.ndarray, sums: np.ndarray, extent: np.ndarray
 ) -> None:
@@ -107,7 +108,7 @@ def _sum_runs(
         extent[label, 3] = y + 1
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@float_kernel
 def _outlines(
     labels: np.ndarray,
     ids: np.ndarray,

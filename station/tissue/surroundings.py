@@ -1,9 +1,9 @@
 """A nucleus among its neighbours: spacing, polarity, crowding."""
 
 import cv2
-import numba
 import numpy as np
 
+from station.kernels import kernel
 from station.tissue.shape import Census
 
 NEIGHBOURS = 6
@@ -36,7 +36,7 @@ def crowding(census: Census, width: int, height: int, mpp: float) -> np.ndarray:
     return cv2.GaussianBlur(cover, (0, 0), _CROWDING_CELLS, borderType=cv2.BORDER_REFLECT)[y, x]
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _sweep(x: np.ndarray, y: np.ndarray, rows: np.ndarray, squares: np.ndarray) -> None:
     """`y` ascends, so the search up and down stops once y alone is too far."""
     for i in range(len(x)):

@@ -1,9 +1,9 @@
 """Chromatin texture: the grey histogram's moments and Haralick's 14 features, inside each nucleus alone."""
 
 import cv2
-import numba
 import numpy as np
 
+from station.kernels import float_kernel
 from station.tissue.shape import Census
 
 LEVELS = 16
@@ -100,7 +100,7 @@ def _norms(matrices: np.ndarray) -> np.ndarray:
     return np.sqrt(np.einsum("ijk,ijk->i", matrices, matrices))
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@float_kernel
 def _co_occurrences(
     grey: np.ndarray,
     labels: np.ndarray,

@@ -1,5 +1,7 @@
 """The `station` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 import os
 import sqlite3
 import sys
@@ -61,6 +63,7 @@ app.add_typer(admin.service, name="service")
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # or the last collection takes a quarter of a short command's time
     os.umask(0o077)  # exports may name patients
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
