@@ -51,6 +51,11 @@ class Measurements(msgspec.Struct):
     subject: int | None = None  # the one object that a library row means; None for all of them
 
     @property
+    def sound(self) -> bool:
+        """Whether it holds objects that may count."""
+        return len(self.ids) > 0 and not self.problem
+
+    @property
     def centres(self) -> np.ndarray:
         return self.boxes[:, :2] + self.boxes[:, 2:] / 2
 
@@ -75,6 +80,7 @@ class Specimen(msgspec.Struct):
     patient: str | None = None  # references of this patient stay unseen
     query: Query = Query()
     detail: bool = True  # False when only label, reason and scores are read, as in validation
+    digest: Any = None  # that of a condensed reference
 
 
 class Reference(msgspec.Struct):
@@ -84,6 +90,7 @@ class Reference(msgspec.Struct):
     label: str
     patient: str  # never empty: a reference without a patient id has one of its own
     fields: list[Field]
+    digest: Any = None  # what `Workflow.condense` made of the objects, of which `fields` then holds a sample
 
 
 class Model(msgspec.Struct, kw_only=True):
@@ -107,6 +114,9 @@ class Workflow(Protocol):
     def segment(self, frame: Frame, region: Region | None = None) -> Objects: ...
 
     def measure(self, frame: Frame, objects: Objects) -> Measurements: ...
+
+    def condense(self, reference: Reference, library_size: int) -> Reference:
+        """No more of a reference than `fit` and validation need, so that a large library fits in memory."""
 
     def fit(self, references: Sequence[Reference]) -> Model:
         """Every choice is made inside these references. Raises StationError if they cannot make a model."""

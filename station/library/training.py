@@ -79,4 +79,4 @@ def _references(
     adopt_scheme(store, workflow.name)
     revision = store.references.revision(workflow.name)
     measure_library(store, workflow, workers, progress)
-    return revision, store.references.usable(workflow.name, workflow.version)
+    return revision, store.references.usable(workflow)

@@ -79,7 +79,8 @@ def _assess_held_out(
                 assessments[row] = Assessment(reason=f"Without this case's fold, {error}")
         else:
             for row in rows:
-                specimen = Specimen(references[row].fields, references[row].patient, detail=False)
+                case = references[row]
+                specimen = Specimen(case.fields, case.patient, detail=False, digest=case.digest)
                 assessments[row] = workflow.assess(specimen, model)
         if progress:
             progress(fold + 1, count)

@@ -9,7 +9,7 @@ from station.assessment import UNIDENTIFIED, Assessment, FieldResult, Neighbour,
 from station.references.votes import majority, shares
 from station.smear import columns
 from station.smear.attributes import place
-from station.smear.cells import Cells, gather, is_usable
+from station.smear.cells import Cells, gather
 from station.smear.model import Retrieval
 from station.smear.pooling import Pooling
 from station.workflow import Specimen
@@ -141,11 +141,13 @@ def _list_cells(result: Assessment, cells: Cells, verdicts: list[_Verdict]) -> N
 def assess(specimen: Specimen, model: Retrieval | None, enough: int) -> Assessment:
     result = Assessment(score_kind="share of votes", enough=enough)
     result.fields = [
-        FieldResult(field.id, len(field.measurements.ids) * is_usable(field), flag=field.measurements.problem)
+        FieldResult(
+            field.id, len(field.measurements.ids) * field.measurements.sound, flag=field.measurements.problem
+        )
         for field in specimen.fields
     ]
     problems = Counter(field.flag for field in result.fields if field.flag)
-    if not (fields := [field for field in specimen.fields if is_usable(field)]):
+    if not (fields := [field for field in specimen.fields if field.measurements.sound]):
         result.reason = problems.most_common(1)[0][0] if problems else "no leukocyte has been captured"
         return result
     cells = gather(fields)

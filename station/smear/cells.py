@@ -30,10 +30,6 @@ class Cells(NamedTuple):
         return self.values[:, columns.CUT.start] <= _MOST_CUT
 
 
-def is_usable(field: Field) -> bool:
-    return field.measurements.problem is None and len(field.measurements.ids) > 0
-
-
 def gather(fields: Sequence[Field]) -> Cells:
     """The cells of at least one usable field."""
     measured = [field.measurements for field in fields]

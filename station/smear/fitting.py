@@ -8,7 +8,7 @@ from station.assessment import Ranges
 from station.errors import StationError
 from station.references.ranges import class_ranges
 from station.smear import attributes, columns
-from station.smear.cells import Cells, SizeUnit, gather, is_usable, size_unit
+from station.smear.cells import Cells, SizeUnit, gather, size_unit
 from station.smear.gallery import Gallery
 from station.smear.model import Retrieval
 from station.smear.pooling import fit_pooling
@@ -77,7 +77,10 @@ def _ranges(cells: Cells, labels: np.ndarray, classes: list[str], unit: SizeUnit
 def _judgeable(references: Sequence[Reference]) -> tuple[list[Reference], Cells, np.ndarray]:
     """The references that hold cells, those cells, and the index of each one's reference."""
     owned = [
-        (index, field) for index, one in enumerate(references) for field in one.fields if is_usable(field)
+        (index, field)
+        for index, one in enumerate(references)
+        for field in one.fields
+        if field.measurements.sound
     ]
     if not owned:
         raise StationError("the library holds no leukocyte")

@@ -58,6 +58,9 @@ class SmearWorkflow:
             result.subject = int(ids[np.hypot(*(result.centres - objects.extras["middle"]).T).argmin()])
         return result
 
+    def condense(self, reference: Reference, library_size: int) -> Reference:
+        return reference  # every cell can be retrieved
+
     def fit(self, references: Sequence[Reference]) -> Model:
         return fitting.fit(references, self.settings)
 

@@ -1,6 +1,6 @@
 """The library's confirmed cases, their pictures and their measurements by version."""
 
-from collections import defaultdict
+from itertools import groupby
 
 import msgspec
 
@@ -8,7 +8,7 @@ from station.errors import StationError
 from station.selection import Selection
 from station.store.blobs import from_blob, to_blob
 from station.store.database import Database
-from station.workflow import Field, Measurements, Reference
+from station.workflow import Field, Measurements, Reference, Workflow
 
 
 class ReferenceCase(msgspec.Struct, kw_only=True):
@@ -136,16 +136,20 @@ class References:
         blob = self._db.value(sql, field_id, version)
         return from_blob(blob, Measurements) if blob else None
 
-    def usable(self, workflow: str, version: str) -> list[Reference]:
-        """The cases with a sound picture measured by `version`, in an order that no import can change."""
-        fields = defaultdict(list)
+    def usable(self, workflow: Workflow) -> list[Reference]:
+        """The cases with a sound picture, condensed, in an order that no import can change."""
         sql = (
             f"SELECT reference_id, label, patient, reference_fields.id FROM {_PICTURES} "
             "WHERE workflow = ? ORDER BY patient, key, picture"
         )
+        references = []
         with self._db.snapshot():
-            for reference_id, label, patient, field_id in self._db.tuples(sql, workflow):
-                measurements = self.measurements(field_id, version)
-                if measurements and len(measurements.ids) and not measurements.problem:
-                    fields[reference_id, label, patient].append(Field(field_id, measurements))
-        return [Reference(*case, case_fields) for case, case_fields in fields.items()]
+            rows, size = self._db.tuples(sql, workflow.name), len(self.ids(workflow.name))
+            for (reference_id, label, patient), pictures in groupby(rows, lambda row: row[:3]):
+                measured = ((each[3], self.measurements(each[3], workflow.version)) for each in pictures)
+                fields = [Field(field_id, found) for field_id, found in measured if found and found.sound]
+                if fields:
+                    references.append(
+                        workflow.condense(Reference(reference_id, label, patient, fields), size)
+                    )
+        return references

@@ -7,6 +7,7 @@ import numpy as np
 
 from station.assessment import Assessment, FieldResult
 from station.references.discriminant import probabilities
+from station.references.neighbours import squared_lengths
 from station.tissue.explaining import evidence, named_figures, similar_cases
 from station.tissue.model import TissueModel
 from station.tissue.settings import TissueSettings
@@ -16,6 +17,7 @@ from station.workflow import Field, Specimen
 LEAST_LEAD = 0.1  # of the likeliest class over the next
 FLAG_PROBABILITY = 0.8  # of a field's being more severe than its case
 SCALE_TOLERANCE = 2.2  # one step of objective, as from ×20 to ×40, and no more
+_CASES_AT_ONCE = 256
 NO_MODEL = (
     "There is no trained model: import confirmed cases of at least two classes into the library, then train"
 )
@@ -38,7 +40,7 @@ def assess(specimen: Specimen, model: TissueModel | None, settings: TissueSettin
         assessment.reason = objection or (_too_few(0, 0, settings) if model else NO_MODEL)
         return assessment
 
-    summary = summarise([field.measurements.values for field in fields])
+    summary = specimen.digest or summarise([field.measurements.values for field in fields])
     figures, mpp = figures_of(fields[0].measurements.values), fields[0].measurements.mpp
     if specimen.detail:
         assessment.features = named_figures(figures, summary.case, mpp)
@@ -47,8 +49,7 @@ def assess(specimen: Specimen, model: TissueModel | None, settings: TissueSettin
         assessment.ranges = {}
         return assessment
 
-    names = model.atlas.patient_names
-    own = names.index(specimen.patient) if specimen.patient in names else None
+    own = model.atlas.patient_code(specimen.patient)
     if own is not None:
         others = model.examples()
         others = others.only(others.patients != own)
@@ -64,7 +65,7 @@ def assess(specimen: Specimen, model: TissueModel | None, settings: TissueSettin
     strangeness = _strangeness(model, points[0], own)
     assessment.reason = (
         objection
-        or _too_few(int(summary.counts.sum()), assessment.count, settings)
+        or _too_few(int(summary.counts.sum()), summary.nuclei, settings)
         or strangeness
         or _split(model.classes, scores[0])
     )
@@ -129,10 +130,11 @@ def _too_few(graded: int, count: int, settings: TissueSettings) -> str | None:
 
 
 def _strangeness(model: TissueModel, point: np.ndarray, own: int | None) -> str | None:
-    offsets = model.atlas.points - point
-    squares = np.einsum("ij,ij->i", offsets, offsets)[model.atlas.patients != own]
-    if np.sqrt(squares.min()) <= model.strange_distance:
-        return None
+    for start in range(0, len(model.atlas.points), _CASES_AT_ONCE):  # most find a like among the first
+        rows = slice(start, start + _CASES_AT_ONCE)
+        near = squared_lengths(model.atlas.points[rows] - point) <= model.strange_distance**2
+        if (near & (model.atlas.patients[rows] != own)).any():
+            return None
     return "This case is unlike any reference case: check the tissue, the stain and the scale"
 
 

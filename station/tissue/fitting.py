@@ -1,8 +1,8 @@
 """From a laboratory's confirmed cases to a model. Every choice is made inside those cases."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from station.assessment import Ranges
@@ -16,11 +16,12 @@ from station.tissue.features import COLUMNS, DEFAULT_FEATURES, DEFAULT_FIGURES, 
 from station.tissue.model import Atlas, TissueModel, tamed
 from station.tissue.settings import TissueSettings
 from station.tissue.severity import order_by_severity
-from station.tissue.summary import Summary, graded, summarise
+from station.tissue.summary import graded, summarise
 from station.workflow import Field, Reference
 
 _STRANGE = 1.5  # times the distance within which 95% of the library's fields find another patient's case
-_SAMPLE = 500  # fields that set that distance, and cases that set the ranges over nuclei
+_SAMPLE = 500  # fields that set that distance
+_NUCLEI_KEPT, _FEWEST_KEPT = 10_000, 2  # of a library and of each case, for the ranges over nuclei
 _RIDGES = (0.3, 1.0, 3.0, 10.0)
 _BACKGROUND = 0.1  # the emphasis on the families of figures that do not lead
 _EMPHASES = {
@@ -34,15 +35,23 @@ _EMPHASES = {
 }
 
 
-class _Case(NamedTuple):
-    reference: Reference
-    fields: list[Field]  # those fit to learn from
-    summary: Summary
+def condense(reference: Reference, library_size: int) -> Reference:
+    """Its sound fields' `Summary`, and about as many of its nuclei as any other case keeps."""
+    fields = [field for field in reference.fields if field.measurements.sound]
+    if not fields:
+        return reference
+    summary = summarise([field.measurements.values for field in fields])
+    step = 1 + summary.nuclei // (_FEWEST_KEPT + _NUCLEI_KEPT // library_size)
+    sample = [
+        Field(each.id, each.measurements.only(np.arange(0, len(each.measurements.ids), step)))
+        for each in fields
+    ]
+    return msgspec.structs.replace(reference, fields=sample, digest=summary)
 
 
 def fit(references: Sequence[Reference], settings: TissueSettings) -> TissueModel:
     cases = _usable_cases(references, settings.minimum_nuclei)
-    classes, ordered = order_by_severity({case.reference.label for case in cases}, settings.known_classes)
+    classes, ordered = order_by_severity({case.label for case in cases}, settings.known_classes)
     if not 2 <= len(classes) <= MOST_CLASSES:
         raise StationError(
             f"training needs confirmed cases of 2 to {MOST_CLASSES} classes, each case with at least "
@@ -80,18 +89,12 @@ def fit(references: Sequence[Reference], settings: TissueSettings) -> TissueMode
     )
 
 
-def _usable_cases(references: Sequence[Reference], minimum_nuclei: int) -> list[_Case]:
-    cases = []
-    for reference in references:
-        fields = [f for f in reference.fields if len(f.measurements.ids) and not f.measurements.problem]
-        if fields:
-            case = _Case(reference, fields, summarise([f.measurements.values for f in fields]))
-            if case.summary.counts.sum() >= minimum_nuclei:
-                cases.append(case)
-    return cases
+def _usable_cases(references: Sequence[Reference], minimum_nuclei: int) -> list[Reference]:
+    cases = (each if each.digest else condense(each, len(references)) for each in references)
+    return [case for case in cases if case.digest and case.digest.counts.sum() >= minimum_nuclei]
 
 
-def _mpp_range(cases: list[_Case]) -> tuple[float, float] | None:
+def _mpp_range(cases: list[Reference]) -> tuple[float, float] | None:
     scales = [field.measurements.mpp for case in cases for field in case.fields]
     known = [mpp for mpp in scales if mpp]
     if 0 < len(known) < len(scales):
@@ -102,19 +105,19 @@ def _mpp_range(cases: list[_Case]) -> tuple[float, float] | None:
     return (min(known), max(known)) if known else None
 
 
-def _atlas(cases: list[_Case], classes: list[str]) -> tuple[Atlas, np.ndarray, np.ndarray]:
+def _atlas(cases: list[Reference], classes: list[str]) -> tuple[Atlas, np.ndarray, np.ndarray]:
     """With the centre and spread that standardised it."""
-    field_figures = np.concatenate([case.summary.fields for case in cases])
+    field_figures = np.concatenate([case.digest.fields for case in cases])
     field_cases = np.repeat(np.arange(len(cases)), [len(case.fields) for case in cases])
-    counts = np.concatenate([case.summary.counts for case in cases])
+    counts = np.concatenate([case.digest.counts for case in cases])
     centre, spread = (value.astype(np.float32) for value in standardising(field_figures))
-    names, patients = np.unique([case.reference.patient for case in cases], return_inverse=True)
+    names, patients = np.unique([case.patient for case in cases], return_inverse=True)
     atlas = Atlas(
-        references=np.array([case.reference.id for case in cases]),
-        classes=np.array([classes.index(case.reference.label) for case in cases]),
+        references=np.array([case.id for case in cases]),
+        classes=np.array([classes.index(case.label) for case in cases]),
         patients=patients,
         patient_names=names.tolist(),
-        points=(np.array([case.summary.case for case in cases]) - centre) / spread,
+        points=(np.array([case.digest.case for case in cases]) - centre) / spread,
         field_ids=np.array([field.id for case in cases for field in case.fields]),
         field_cases=field_cases,
         field_weights=counts / np.bincount(field_cases, counts)[field_cases],
@@ -150,10 +153,12 @@ def _fit_as_published(
 
         # With a case left out, a class's covariance has rank `count - 2` at most.
         largest = int(np.clip(counts.min() - 2, search.SMALLEST, search.LARGEST))
-        columns = search.smallest_good_subset(
-            search.best_subsets(atlas.points, atlas.classes, largest)
-        ).columns
+        rows = search.sample_of(atlas.classes)
+        subsets = search.best_subsets(atlas.points[rows], atlas.classes[rows], largest)
+        columns = search.smallest_good_subset(subsets).columns
         source = f"The best of all subsets of {search.SMALLEST} to {largest} features"
+        if len(rows) < len(atlas.classes):
+            source += f", on a sample of {len(rows)} cases"
     given = leave_one_out(atlas.points, atlas.classes, columns)
     notes = [f"{source}: {', '.join(PAPER_FIGURES[column].feature.name for column in columns)}."]
     for code, name in enumerate(classes):
@@ -176,20 +181,14 @@ def _strange_distance(atlas: Atlas) -> float:
     return float(_STRANGE * allowance * np.percentile(distances.min(1), 95, method="higher"))
 
 
-def _nuclear_ranges(cases: list[_Case], atlas: Atlas, classes: list[str]) -> dict[str, Ranges]:
-    """From about as many nuclei of each case, so that no large case speaks for its class."""
+def _nuclear_ranges(cases: list[Reference], atlas: Atlas, classes: list[str]) -> dict[str, Ranges]:
     measured = cases[0].fields[0].measurements
     shown = [column for column in range(measured.values.shape[1]) if DEFAULT_FEATURES[column].shown]
-    samples, codes = [], []
-    for code in range(len(classes)):
-        rows = np.flatnonzero(atlas.classes == code)[:_SAMPLE]
-        for case in (cases[row] for row in rows):
-            step = 1 + case.summary.counts.sum() * len(rows) // (10 * _SAMPLE)
-            for field in case.fields:
-                values = field.measurements.values[::step]
-                samples.append(values[graded(values)][:, shown])
-                codes += [code] * len(samples[-1])
-    ranges = class_ranges(np.concatenate(samples), np.array(codes), classes)
+    samples = [field.measurements.values for case in cases for field in case.fields]
+    values = np.concatenate(samples)
+    codes = np.repeat(atlas.classes[atlas.field_cases], [len(sample) for sample in samples])
+    rows = graded(values)
+    ranges = class_ranges(values[rows][:, shown], codes[rows], classes)
     return {
         DEFAULT_FEATURES[column].key(measured.mpp): each for column, each in zip(shown, ranges, strict=True)
     }

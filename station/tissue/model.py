@@ -1,5 +1,7 @@
 """What fitting a tissue library yields."""
 
+from bisect import bisect_left
+
 import msgspec
 import numpy as np
 
@@ -17,12 +19,16 @@ class Atlas(msgspec.Struct):
     references: np.ndarray  # (cases,) Reference.id
     classes: np.ndarray  # (cases,) codes into Model.classes
     patients: np.ndarray  # (cases,) codes into patient_names
-    patient_names: list[str]
+    patient_names: list[str]  # sorted
     points: np.ndarray  # (cases, figures)
     field_ids: np.ndarray  # (fields,) Field.id
     field_cases: np.ndarray  # (fields,) rows of the above
     field_weights: np.ndarray  # (fields,) shares of their case's nuclei
     field_points: np.ndarray  # (fields, figures)
+
+    def patient_code(self, name: str | None) -> int | None:
+        code = bisect_left(self.patient_names, name or "")
+        return code if self.patient_names[code : code + 1] == [name] else None
 
     def cases(self) -> Examples:
         return Examples(self.points, self.classes, self.patients, np.ones(len(self.classes)))

@@ -7,6 +7,7 @@ import numpy as np
 from skimage import morphology
 
 from station.imaging.frame import Frame
+from station.kernels import float_kernel
 from station.tissue.features import PAPER_MPP
 from station.tissue.scale_search import find_mpp, scale_problem
 from station.tissue.segmenter import refusal, segment_nuclei
@@ -23,8 +24,7 @@ _MEAN_GREY = 160  # of the tissue
 _GLASS_SHARE = 0.95  # of the palest grey: anything paler is glass
 _WINDOW = 5
 _TILE, _MARGIN = 384, 24  # at the paper's scale
-_SHIFTS = [(m, n) for m in range(_WINDOW) for n in range(1 - _WINDOW, _WINDOW)]
-_POWERS = np.array([[m**u * n**v for m, n in _SHIFTS] for u in range(3) for v in range(3)], np.float32)
+_COLUMNS = np.arange(_WINDOW, dtype=np.float32) - _WINDOW // 2
 
 
 def segment_as_published(frame: Frame) -> Objects:
@@ -54,19 +54,46 @@ def evenly_exposed(grey: np.ndarray) -> np.ndarray:
 
 def spreads(grey: np.ndarray) -> np.ndarray:
     """(2, height, width): S(1,1) and S(2,2) of the 5×5 window round each pixel, equations A2 to A7."""
-    height, width = grey.shape
-    padded = np.pad(grey, _WINDOW // 2, "edge").astype(np.float32)
-    autocorrelation = np.empty((len(_SHIFTS), height, width), np.float32)
-    for plane, (m, n) in zip(autocorrelation, _SHIFTS, strict=True):
-        across = padded.shape[1] - abs(n)
-        products = padded[m:, max(n, 0) :][:, :across] * padded[: len(padded) - m, max(-n, 0) :][:, :across]
-        columns, rows = np.ones(_WINDOW - abs(n)), np.ones(_WINDOW - m)  # where window and shift overlap
-        plane[:] = cv2.sepFilter2D(products, -1, columns, rows, anchor=(0, 0))[:height, :width]
-    moments = (_POWERS @ autocorrelation.reshape(len(_SHIFTS), -1)).reshape(3, 3, height, width)
-    centre_m, centre_n = moments[[1, 0], [0, 1]] / np.maximum(moments[0, 0], 1)
-    about_m = moments[2] - 2 * centre_m * moments[1] + centre_m**2 * moments[0]
-    second = about_m[2] - 2 * centre_n * about_m[1] + centre_n**2 * about_m[0]
-    return np.stack([moments[1, 1] - centre_m * moments[0, 1], second])
+    padded = cv2.copyMakeBorder(grey, _WINDOW // 2, _WINDOW // 2, 0, 0, cv2.BORDER_REPLICATE)
+    rows = [
+        cv2.filter2D(padded, cv2.CV_32F, _COLUMNS[None] ** power, borderType=cv2.BORDER_REPLICATE)
+        for power in range(3)
+    ]
+    result = np.empty((2, *grey.shape), np.float32)
+    _spreads(*rows, np.empty((3, 3, grey.shape[1]), np.float32), result)
+    return result
+
+
+@float_kernel
+def _spreads(
+    sums: np.ndarray, firsts: np.ndarray, seconds: np.ndarray, moments: np.ndarray, result: np.ndarray
+) -> None:
+    """From the moments of each row of the window, so that the autocorrelation itself is never formed.
+
+    For two rows m apart, its moments in n are sums of products of those rows' own moments.
+    """
+    for y in range(result.shape[1]):
+        moments[:] = 0
+        for upper in range(y, y + _WINDOW):
+            for lower in range(upper, y + _WINDOW):
+                m = np.float32(lower - upper)
+                for x in range(result.shape[2]):
+                    a0, a1, a2 = sums[upper, x], firsts[upper, x], seconds[upper, x]
+                    b0, b1, b2 = sums[lower, x], firsts[lower, x], seconds[lower, x]
+                    in_n = a0 * b0, a0 * b1 - a1 * b0, a0 * b2 - (a1 + a1) * b1 + a2 * b0
+                    for v in range(3):
+                        moments[0, v, x] += in_n[v]
+                        moments[1, v, x] += m * in_n[v]
+                        moments[2, v, x] += m * m * in_n[v]
+        for x in range(result.shape[2]):
+            total = max(moments[0, 0, x], 1)
+            centre_m, centre_n = moments[1, 0, x] / total, moments[0, 1, x] / total
+            second = 0.0
+            for v, weight in enumerate((centre_n * centre_n, -2 * centre_n, 1.0)):
+                second += weight * (
+                    moments[2, v, x] + centre_m * (centre_m * moments[0, v, x] - 2 * moments[1, v, x])
+                )
+            result[0, y, x], result[1, y, x] = moments[1, 1, x] - centre_m * moments[0, 1, x], second
 
 
 def nearest_mean(

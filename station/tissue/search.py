@@ -8,11 +8,21 @@ from station.kernels import float_kernel
 from station.tissue.bayes import class_scatters
 
 SMALLEST, LARGEST = 2, 5
+MOST_CASES = 300  # the paper had 92, and each further one costs another pass over 443,667 subsets
 
 
 class Subset(NamedTuple):
     columns: list[int]
     errors: int  # by leave-one-out
+
+
+def sample_of(classes: np.ndarray) -> np.ndarray:
+    """About `MOST_CASES` rows, in the classes' own proportions, and never too few of a class to fit it."""
+    random, rows = np.random.default_rng(0), []
+    for code, count in enumerate(np.bincount(classes)):
+        kept = max(round(count * MOST_CASES / len(classes)), 4 * LARGEST)
+        rows.append(random.permutation(np.flatnonzero(classes == code))[:kept])
+    return np.sort(np.concatenate(rows))
 
 
 def best_subsets(points: np.ndarray, classes: np.ndarray, largest: int = LARGEST) -> list[Subset]:

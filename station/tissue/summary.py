@@ -17,6 +17,7 @@ class Summary(NamedTuple):
     case: np.ndarray  # (figures,) over the nuclei of all the fields together
     fields: np.ndarray  # (fields, figures)
     counts: np.ndarray  # (fields,) of nuclei fit to grade
+    nuclei: int  # of every kind
 
 
 def figures_of(values: np.ndarray) -> Sequence[Figure]:
@@ -41,15 +42,15 @@ def summarise(fields: Sequence[np.ndarray]) -> Summary:
     weights = counts if counts.any() else sizes
     mean = (weights @ means / weights.sum()).astype(np.float32)
     if figures_of(fields[0]) is PAPER_FIGURES:
-        return Summary(mean, means, counts)
+        return Summary(mean, means, counts, int(sizes.sum()))
 
     means[:, _TUMOUR_LIKE], mean[_TUMOUR_LIKE] = counts / sizes, counts.sum() / sizes.sum()
     columns = [values.take(_BEYOND_COLUMNS, 1)[rows] for rows, values in zip(chosen, fields, strict=True)]
     each = np.hstack([means, [_beyond_means(part) for part in columns]], dtype=np.float32)
     if len(fields) == 1:
-        return Summary(each[0], each, counts)
+        return Summary(each[0], each, counts, int(sizes.sum()))
     pooled = np.concatenate([part for part, weight in zip(columns, weights, strict=True) if weight])
-    return Summary(np.hstack([mean, _beyond_means(pooled)], dtype=np.float32), each, counts)
+    return Summary(np.hstack([mean, _beyond_means(pooled)], dtype=np.float32), each, counts, int(sizes.sum()))
 
 
 def _beyond_means(columns: np.ndarray) -> list[float]:

@@ -59,6 +59,9 @@ class TissueWorkflow:
 
         return measure(frame, objects, as_published=self.method == "paper")
 
+    def condense(self, reference: Reference, library_size: int) -> Reference:
+        return fitting.condense(reference, library_size)
+
     def fit(self, references: Sequence[Reference]) -> TissueModel:
         return fitting.fit(references, self.settings)
 

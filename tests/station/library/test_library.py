@@ -46,7 +46,7 @@ def ask(station, *rows):
 
 
 def library(station):
-    found = station.store.references.usable("tissue", workflow(station).version)
+    found = station.store.references.usable(workflow(station))
     return [
         (each.label, each.patient, [field.measurements.values.tobytes() for field in each.fields])
         for each in found

@@ -206,3 +206,21 @@ def test_selection_on_noise_flatters_leave_one_out_but_not_the_nested_figure():
     claimed = float(workflow.fit(references).notes[3].split("is ")[1].split("%")[0])
     nested = validate(workflow, references)
     assert claimed >= 80 and nested.balanced_accuracy < 0.7 and not nested.beats_chance
+
+
+def test_a_condensed_library_is_small_and_validates_the_same():
+    whole = library(patients=8, count=300)
+    condensed = [DEFAULT.condense(reference, 5000) for reference in whole]
+    assert max(len(each.measurements.values) for case in condensed for each in case.fields) < 5
+    assert validate(DEFAULT, condensed).held_out == validate(DEFAULT, whole).held_out
+
+
+def test_the_paper_searches_a_sample_of_a_large_library_and_keeps_its_rare_class():
+    paper = build(TissueSettings(method="paper"))
+    cases = [
+        Reference(n, label, f"p{n}", [field(n, AREAS[label], workflow=paper)])
+        for n, label in enumerate(["high grade"] * 8 + ["low grade"] * 600)
+    ]
+    model = paper.fit(cases)
+    assert "on a sample of 304 cases" in model.notes[0] and COLUMNS["area"] in model.classifier.columns
+    assert len(model.atlas.classes) == 608
