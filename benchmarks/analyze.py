@@ -1,5 +1,6 @@
 """Files through `station analyze` on one core, start-up included, beside the watershed followed by nyxus."""
 
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -24,7 +25,7 @@ for path in sys.argv[1:]:
 
 
 def run():
-    with tempfile.TemporaryDirectory() as name, Station(Path(name, "home")) as station:
+    with tempfile.TemporaryDirectory() as name, Station(Path(name, "home"), NUMBA_CACHE_DIR=name) as station:
         files, figures = [], {}
         for number, frame in enumerate(fields()):
             files.append(Path(name, f"{number}.jpg"))
@@ -36,7 +37,10 @@ def run():
         def theirs(paths):
             subprocess.run([sys.executable, "-B", "-c", PEER, *paths], check=True, capture_output=True)
 
-        for paths, repeats in ((files[:1], 3), (files * 25, 1)):
+        for package in ("station", "tui"):  # as installing does, and has done for the peer
+            compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
+        figures["the first use, which compiles the kernels, s"] = seconds(ours, files[:1])
+        for paths, repeats in ((files[:1], 7), (files * 25, 2)):
             mine, peers = (min(seconds(each, paths) for _ in range(repeats)) for each in (ours, theirs))
             figures[f"{len(paths)} files"] = {
                 "ours s": mine,

@@ -1,5 +1,6 @@
-"""Commands on usual inputs and on very large ones: many cases, a long case, a large field."""
+"""Commands and screens on usual inputs and on very large ones: many cases, a long case, a large field."""
 
+import shutil
 import statistics
 import tempfile
 from itertools import product
@@ -8,9 +9,12 @@ from pathlib import Path
 from benchmarks.common import median_ms, mosaic, seconds
 from benchmarks.copies import copy_signed_case
 from benchmarks.processes import cost, settings_for
+from station.browser.address import read_address
 from station.imaging.writing import encode_jpeg
 from station.workflows import METHODS, NAMES, build_slide
+from tests.browsing import chromium, wait_until_drawn
 from tests.running import Station, draw_field
+from tests.tui.dashboard.terminal import Terminal
 
 
 def many_cases(folder, cases):
@@ -58,7 +62,24 @@ def reading_s(station, folder):
         figures[f"{form} s"] = seconds(
             station.run, "case", "export", name, "--format", form, "--out", folder / "out"
         )
+    return figures | dashboard_s(station) | {"browser s": browser_s(station)}
+
+
+def dashboard_s(station):
+    """From its start to the case's count; then from a key to the pictures, and to the histograms."""
+    with Terminal(station) as terminal:
+        figures = {"dashboard s": seconds(terminal.read, 60, "Count")}
+        for name, keys, answer in (("Case page s", "2", "This c"), ("histograms s", "\x1b[Z", "median")):
+            terminal.read(1)
+            terminal.type(keys)
+            figures[name] = seconds(terminal.read, 60, answer)
     return figures
+
+
+def browser_s(station):
+    with chromium(shutil.which("chromium")) as browser:
+        page = browser.new_page(viewport={"width": 1600, "height": 1000})
+        return seconds(lambda: (page.goto(read_address(station.home).url), wait_until_drawn(page)))
 
 
 def long_case(station, folder, workflow):

@@ -102,4 +102,10 @@ def run():
         figures["live 1920×1080"] = live(station.start("sim:1920x1080"), folder)
         station.stop()
         figures["live 768×576 at 0.5 µm/px"] = live(station.start("sim:768x576/0.5"), folder)
+        with watching(station, folder / "events"):
+            figures["the same at 0.5 µm/px"] = latency_ms(
+                station, "coarse", lambda _: station.send("capture")
+            )
+        station.stop()
+        figures["demo --headless s"] = seconds(station.run, "demo", "--headless")
         return figures

@@ -1,4 +1,4 @@
-"""Memory and open files over 20,000 captures, with live frames going to a stalled client."""
+"""Memory and open files over 20,000 captures, and over ten minutes of live frames, with a stalled client."""
 
 import os
 import tempfile
@@ -12,6 +12,23 @@ CAPTURES, FIELDS_A_CASE, SAMPLE_EVERY = 20_000, 10, 2000
 
 
 def run():
+    return {"captures": captures(), "live frames": live_frames()}
+
+
+def live_frames():
+    with tempfile.TemporaryDirectory() as name, Station(Path(name, "home"), config="") as station:
+        events, samples = Path(name, "events"), []
+        with watching(station.start("sim"), events), stalled_client(station):
+            for _ in range(10):
+                time.sleep(60)
+                samples.append(pss_mb(station))
+        return {
+            "frames": events.read_text().count("live.frame"),
+            "PSS MB each minute": " ".join(map(str, samples)),
+        }
+
+
+def captures():
     with tempfile.TemporaryDirectory() as name, Station(Path(name, "home"), config="") as station:
         folder, samples = Path(name), []
         files = [draw_field(folder / f"{seed}.png", seed=seed, size=(256, 192)) for seed in range(37)]

@@ -1,4 +1,4 @@
-"""A thousand faults against the running daemon. About a quarter of an hour."""
+"""A thousand faults against the running daemon."""
 
 import tempfile
 

@@ -95,7 +95,8 @@ def _overlaps():
         for rgb in _pictures(folder, MOST_ALTERED):
             for kind, new, earlier, (x, y) in _pairs(rgb):
                 lit = ((new, 0.8), (earlier, 1.0))
-                found = overlap.locate(*(overlap.sign(Frame(_photographed(f.rgb, k), f.mpp)) for f, k in lit))
+                new, *earlier = (overlap.sign(Frame(_photographed(f.rgb, k), f.mpp)) for f, k in lit)
+                [found] = overlap.locate_all(new, earlier)
                 errors_px[kind].append(np.hypot(found.left - x, found.top - y) if found else np.nan)
     return {
         f"overlap found, {kind}": f"{np.isfinite(px).sum()} of {len(px)}, within {np.nanmax(px):.1f} px"

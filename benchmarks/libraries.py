@@ -5,10 +5,12 @@ import tempfile
 from itertools import product
 from pathlib import Path
 
+from benchmarks.common import seconds
 from benchmarks.copies import copy_library
 from benchmarks.processes import cost, settings_for
 from station.workflows import METHODS, NAMES
 from tests.running import Station
+from tests.tui.dashboard.terminal import Terminal
 from training.public_data import DATA, rows
 
 SETS = {"tissue": "grading/colon-ebhi", "smear": "blood/pbc"}
@@ -49,6 +51,10 @@ def figures_of(folder, workflow, method):
                 ("export", folder / "all.zip"),
             ]
             figures[f"{cases:,} cases"] = {each[0]: cost(station, "library", *each) for each in commands}
+        with Terminal(station) as terminal:
+            terminal.read(60, "No case")
+            terminal.type("4")
+            figures["10,000 cases"]["Library page"] = seconds(terminal.read, 60, "forced choice")
     return figures
 
 

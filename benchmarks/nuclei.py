@@ -6,6 +6,8 @@ import numpy as np
 from benchmarks.common import median_ms, monuseg, mosaic, yardstick
 from station.imaging.frame import Frame
 from station.tissue.segmenter import segment_nuclei
+from training.nuclei.fields import SETS, TRUE_MPP, read_set
+from training.public_data import read, rows
 
 AREA_LIMIT, COUNT_LIMIT = 3, 5  # per cent
 
@@ -57,6 +59,22 @@ def _accuracy(frames, truths, peer):
     return figures
 
 
+def _kept_out(score):
+    """PQ on the fields of the training sets that were not trained on."""
+    return {
+        f"{name}_kept_out_pq": round(
+            np.mean(
+                [
+                    score(truth, segment_nuclei(Frame(rgb, TRUE_MPP[name])).labels)["pq"]
+                    for _, rgb, truth in read_set(name, kept_out=True)
+                ]
+            ),
+            3,
+        )
+        for name in SETS
+    }
+
+
 def _area_and_count(frame):
     areas = np.bincount(segment_nuclei(frame).labels.ravel())[1:] * frame.mpp**2
     return np.median(areas), len(areas)
@@ -83,6 +101,9 @@ def _scale(frames):
         "found_scale_median_error_percent": round(100 * float(np.median(errors))),
         "found_scale_worst_error_percent": round(100 * max(errors)),
         "right_scale_stopped": stopped(frames),
+        "bladder_stopped": stopped(
+            Frame(read("grading/bladder", row), 0.5) for row in rows("grading/bladder")
+        ),
         "x10_stated_as_x40_stopped": stopped(Frame(_resized(f, 0.25).rgb, f.mpp) for f in frames),
         "x40_stated_as_x10_stopped": stopped(Frame(f.rgb[:576, :768].copy(), 4 * f.mpp) for f in frames),
     }
@@ -115,6 +136,7 @@ def run():
     return (
         {"fields": len(frames)}
         | _accuracy(frames, truths, peer)
+        | _kept_out(peer["score"])
         | _repeatability(frames)
         | _scale(frames)
         | _speed(frames, peer["watershed"])

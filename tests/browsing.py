@@ -57,8 +57,8 @@ def wait_until_drawn(page):
     page.wait_for_function(
         """() => ["picture", "outlines"].every((id) => {
             const canvas = document.getElementById(id);
-            const [x, y] = [canvas.width / 2 - 150, canvas.height / 2 - 150];
-            return canvas.getContext("2d").getImageData(x, y, 300, 300).data.some(Boolean);
+            const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+            return new Uint32Array(data.buffer).some(Boolean);
         })""",
         polling=50,
     )

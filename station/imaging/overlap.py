@@ -75,12 +75,8 @@ def sign(frame: Frame) -> Signature:
     return Signature(rescale(grey, min(THUMBNAIL_SIDE / max(width, height), 0.75)), width, height, frame.mpp)
 
 
-def locate(new: Signature, earlier: Signature) -> Placement | None:
-    return locate_all(new, [earlier])[0]
-
-
 def locate_all(new: Signature, earlier: Sequence[Signature]) -> list[Placement | None]:
-    """`locate` for each earlier field, preparing the new one only once."""
+    """Where each earlier field lies in the new one, if it shares tissue with it."""
     views: dict[tuple[int, int], _View] = {}
     return [
         next(filter(None, (_place(new, each, zoom, views) for zoom in _zooms(new, each))), None)

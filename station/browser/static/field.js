@@ -85,8 +85,6 @@ export class Field {
     const heading = make("h2", `${capital(shown.noun[0])} ${id}`, make("span", facts));
     if (!this.measures(id)) return [heading, make("p.soft", "Not measured: cut by an edge, or rejected.")];
     const { columns, rows, values } = this.#objects;
-    if (!columns.length)
-      return [heading, make("p.soft", "Measured by another version, whose columns are unknown.")];
     const lines = columns
       .map(([name, unit], column) => ({ name, unit, value: values[rows.get(id) * columns.length + column] }))
       .sort((one, other) => !one.unit - !other.unit)

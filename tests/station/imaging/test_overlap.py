@@ -6,11 +6,15 @@ import numpy as np
 import pytest
 
 from station.imaging.frame import Frame
-from station.imaging.overlap import Placement, Signature, locate, locate_all, sign
+from station.imaging.overlap import Placement, Signature, locate_all, sign
 from station.imaging.reading import read_picture
 from station.imaging.region import Region
 from station.packing import pack, unpack
 from station.workflows import build_slide
+
+
+def locate(new, earlier):
+    return locate_all(new, [earlier])[0]
 
 
 @pytest.fixture

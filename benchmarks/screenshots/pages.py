@@ -1,6 +1,6 @@
 """Makes the pictures of the browser view and the reports in docs/images, from simulated slides.
 
-python -m benchmarks.page_screenshots
+python -m benchmarks.screenshots.pages
 """
 
 import io
@@ -15,7 +15,7 @@ from station.browser.address import read_address
 from tests.browsing import chromium, on_screen, wait_until_drawn
 from tests.running import Station, draw_field
 
-IMAGES = Path(__file__).parents[1] / "docs" / "images"
+IMAGES = Path(__file__).parents[2] / "docs" / "images"
 WINDOW = {"width": 1360, "height": 820}
 REPORT_WINDOW = {"width": 1020, "height": 1560}
 

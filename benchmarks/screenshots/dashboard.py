@@ -1,6 +1,6 @@
 """Photographs the real dashboard, on simulated slides, into docs/images.
 
-    python -m benchmarks.dashboard_screenshots
+    python -m benchmarks.screenshots.dashboard
 
 Needs Debian's xvfb, xterm, xdotool and fonts-dejavu-core.
 """
@@ -16,7 +16,7 @@ from PIL import Image, ImageGrab
 from station.bus.live import LiveView
 from tests.running import STATION, Station, draw_field, until
 
-IMAGES = Path(__file__).parents[1] / "docs" / "images"
+IMAGES = Path(__file__).parents[2] / "docs" / "images"
 XTERM = ["xterm", "-ti", "vt340", "-fa", "DejaVu Sans Mono", "-fs", "12", "-geometry", "120x36", "-b", "0"]
 XTERM += ["-bw", "0", "-xrm", "*numColorRegisters: 256", "-xrm", "*maxGraphicSize: 2000x2000"]
 SETTLE_S = 3
