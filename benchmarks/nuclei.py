@@ -45,6 +45,10 @@ CHANGES = {
 }
 
 
+def _bladder():
+    return [Frame(read("grading/bladder", row), 0.5) for row in rows("grading/bladder")]
+
+
 def _accuracy(frames, truths, peer):
     methods = {
         "network": lambda frame: segment_nuclei(frame).labels,
@@ -80,10 +84,10 @@ def _area_and_count(frame):
     return np.median(areas), len(areas)
 
 
-def _repeatability(frames):
+def _repeatability(frames, changes):
     before = np.array([_area_and_count(frame) for frame in frames])
     figures = {}
-    for name, change in CHANGES.items():
+    for name, change in changes.items():
         moves = 100 * abs(np.array([_area_and_count(change(frame)) for frame in frames]) / before - 1)
         for measure, move in zip(("area", "count"), moves.T, strict=True):
             figures[f"{name}_{measure}_mean_percent"] = round(float(move.mean()), 1)
@@ -101,9 +105,7 @@ def _scale(frames):
         "found_scale_median_error_percent": round(100 * float(np.median(errors))),
         "found_scale_worst_error_percent": round(100 * max(errors)),
         "right_scale_stopped": stopped(frames),
-        "bladder_stopped": stopped(
-            Frame(read("grading/bladder", row), 0.5) for row in rows("grading/bladder")
-        ),
+        "bladder_stopped": stopped(_bladder()),
         "x10_stated_as_x40_stopped": stopped(Frame(_resized(f, 0.25).rgb, f.mpp) for f in frames),
         "x40_stated_as_x10_stopped": stopped(Frame(f.rgb[:576, :768].copy(), 4 * f.mpp) for f in frames),
     }
@@ -137,7 +139,12 @@ def run():
         {"fields": len(frames)}
         | _accuracy(frames, truths, peer)
         | _kept_out(peer["score"])
-        | _repeatability(frames)
+        | _repeatability(frames, CHANGES)
+        | {
+            "bladder": _repeatability(
+                _bladder(), {name: CHANGES[name] for name in CHANGES if name != "half_size"}
+            )
+        }
         | _scale(frames)
         | _speed(frames, peer["watershed"])
     )

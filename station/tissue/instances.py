@@ -36,9 +36,13 @@ def find_nuclei(maps: np.ndarray) -> Nuclei:
 
 
 def pool(nuclei: Nuclei, activations: np.ndarray) -> np.ndarray:
-    """Each nucleus's mean of `activations`, which hold one vector for every 4×4 pixels."""
+    """Each nucleus's mean of `activations`, which hold one vector for every 4×4 pixels.
+
+    They come in fours, one filter at each quarter turn. Sorting each four forgets which way the nucleus lies.
+    """
     sums = np.zeros((len(nuclei.areas), activations.shape[2]), np.float32)
     _add_up(nuclei.labels, activations, sums)
+    sums.reshape(len(sums), activations.shape[2] // 4, 4).sort()
     return sums / nuclei.areas[:, None].astype(np.float32)
 
 

@@ -1,4 +1,4 @@
-"""The default nucleus segmenter. docs/models/nuclei.md describes the method."""
+"""The default nucleus segmenter. docs/models.md describes the method."""
 
 import numpy as np
 

@@ -3,7 +3,7 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
-from training.nuclei import model, samples  # noqa: E402
+from training.nuclei import model, samples, turning  # noqa: E402
 
 
 def test_offsets_point_at_the_centre_and_cover_counts_part_pixels():
@@ -17,12 +17,16 @@ def test_offsets_point_at_the_centre_and_cover_counts_part_pixels():
     np.testing.assert_allclose(y + down[y, x], 14.5)
 
 
-@pytest.mark.parametrize("turns", range(4))
-def test_turning_maps_back_turns_their_offsets_too(turns):
-    def maps_of(picture):
-        (row, column), (y, x) = np.argwhere(picture)[0], np.indices(picture.shape)
-        return torch.tensor(np.stack([picture, picture, column - x, row - y]))[None]
+def test_the_outliner_turns_its_maps_with_the_picture():
+    torch.manual_seed(0)
+    network, picture, source = model.Outliner().eval(), torch.randn(1, 3, 32, 32), torch.zeros(1, dtype=int)
+    quarter_turn = torch.tensor([[[0.0, 1, 0], [-1, 0, 31]]])
+    turned_back, _ = model.moved_back(network(picture.rot90(1, (2, 3)), source), quarter_turn)
+    torch.testing.assert_close(turned_back, network(picture, source))
 
-    picture = np.zeros((5, 5))
-    picture[1, 4] = 1
-    assert torch.equal(model.turned_back(maps_of(np.rot90(picture, turns)), turns), maps_of(picture))
+
+def test_untying_the_weights_changes_nothing():
+    torch.manual_seed(0)
+    layer, planes = turning.TurningLayer(8, 12), torch.randn(2, 8, 9, 9)
+    layer(3 * planes + 1)  # moves its running statistics
+    torch.testing.assert_close(turning.untied(layer.eval())(planes), layer(planes))

@@ -1,1 +1,1 @@
-"""Trains the nucleus network. See docs/models/nuclei.md."""
+"""Trains the nucleus network. See docs/models.md."""

@@ -13,6 +13,9 @@ from torch import nn
 from training.nuclei import samples
 from training.nuclei.fields import SETS, training_fields
 from training.nuclei.model import MAPS, NETWORKS, OFFSET_UNIT_PX
+from training.nuclei.turning import untied
+
+COVER_LIFT = 0.25  # a logit: making two views agree draws outlines too tight, by about this much
 
 
 class ShippedOutliner(nn.Module):
@@ -20,15 +23,25 @@ class ShippedOutliner(nn.Module):
 
     def __init__(self, network):
         super().__init__()
-        self.network = network
+        network.bias.data[0] += COVER_LIFT
+        self.network = untied(network)
+        for level in (network.middle, network.coarse):
+            level[0] = _halving(level[1][0].in_channels)
         order = torch.arange(4 * MAPS).view(MAPS, 4)[[0, 2, 3]].T.flatten()  # by pixel of a cell, then by map
         units = torch.tensor([1.0, OFFSET_UNIT_PX, OFFSET_UNIT_PX]).repeat(4)
-        self.weight = network.head.weight.detach().flatten(1)[order].T * units
-        self.bias = network.head.bias.detach()[order] * units
+        weight, bias = (each.detach()[order] for each in network.head())
+        self.weight, self.bias = weight.T * units, bias * units
 
     def forward(self, picture):
         fine, middle = self.network.features(picture.permute(0, 3, 1, 2))
         return fine.permute(0, 2, 3, 1) @ self.weight + self.bias, middle.permute(0, 2, 3, 1)
+
+
+def _halving(channels):
+    """The mean of 2×2 cells as a convolution, which onnxruntime runs far faster than its own pooling."""
+    convolution = nn.Conv2d(channels, channels, 2, 2, groups=channels, bias=False)
+    nn.init.constant_(convolution.weight, 0.25)
+    return convolution
 
 
 class Calibration(quantization.CalibrationDataReader):

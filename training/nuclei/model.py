@@ -6,6 +6,7 @@ from torch.nn import functional
 
 from training.nuclei import samples
 from training.nuclei.fields import SETS
+from training.nuclei.turning import TurningLayer, turning_head
 
 MAPS = 4  # cover (a logit), depth (a logit), offset x, offset y
 OFFSET_UNIT_PX = 4
@@ -21,21 +22,23 @@ class Outliner(nn.Module):
 
     def __init__(self, fine=32, middle=64, coarse=96):
         super().__init__()
-        self.fine = nn.Sequential(_layer(3, fine, 4, 2), _layer(fine, fine))
-        self.middle = nn.Sequential(_layer(fine, middle, stride=2), _layer(middle, middle))
+        self.fine = nn.Sequential(TurningLayer(3, fine, 4, 2), TurningLayer(fine, fine))
+        self.middle = nn.Sequential(nn.AvgPool2d(2), TurningLayer(fine, middle), TurningLayer(middle, middle))
         self.coarse = nn.Sequential(
-            _layer(middle, coarse, stride=2),
-            _layer(coarse, coarse),
-            _layer(coarse, coarse),
-            _layer(coarse, middle),
+            nn.AvgPool2d(2),
+            TurningLayer(middle, coarse),
+            TurningLayer(coarse, coarse),
+            TurningLayer(coarse, coarse),
+            TurningLayer(coarse, middle),
         )
-        self.middle_up = _layer(middle, middle)
-        self.narrow = _layer(middle, fine, 1)
-        self.fine_up = nn.Sequential(_layer(fine, fine), _layer(fine, fine))
-        self.head = nn.Conv2d(fine, 4 * MAPS, 1)
+        self.middle_up = TurningLayer(middle, middle)
+        self.narrow = TurningLayer(middle, fine, 1)
+        self.fine_up = nn.Sequential(TurningLayer(fine, fine), TurningLayer(fine, fine))
+        self.corner = nn.Parameter(0.1 * torch.randn(MAPS, fine))
+        self.bias = nn.Parameter(torch.zeros(2))  # of cover and depth
         # Each set's annotators draw wider or tighter. That is learnt here and left out of the export,
         # so the rest of the network gains nothing by telling the sets apart by their look.
-        self.habits = nn.Parameter(torch.zeros(len(SETS), 4 * MAPS, fine))
+        self.habits = nn.Parameter(torch.zeros(len(SETS), MAPS, fine))
 
     def features(self, pictures):
         fine = self.fine(pictures)
@@ -43,25 +46,25 @@ class Outliner(nn.Module):
         middle = self.middle_up(middle + functional.interpolate(self.coarse(middle), scale_factor=2))
         return self.fine_up(fine + functional.interpolate(self.narrow(middle), scale_factor=2)), middle
 
+    def head(self, habit=0):
+        """The last layer's weights and biases: a row for each map, and within it for each pixel."""
+        biases = functional.pad(self.bias, (0, MAPS - 2)).repeat_interleave(4)
+        return turning_head(self.corner + habit).flatten(0, 2), biases
+
     def forward(self, pictures, sources):
         fine = self.features(pictures)[0].permute(0, 2, 3, 1)
-        weights = self.head.weight.flatten(1) + (self.habits - self.habits.mean(0))[sources]
-        cells = (fine.flatten(1, 2) @ weights.mT).float() + self.head.bias
+        weights, biases = zip(*map(self.head, self.habits - self.habits.mean(0)), strict=True)
+        cells = (fine.flatten(1, 2) @ torch.stack(weights)[sources].mT).float() + biases[0]
         return functional.pixel_shuffle(cells.mT.unflatten(2, fine.shape[1:3]).contiguous(), 2)
 
     def loss(self, sets, rng):
-        """Both views of a crop must match the labels, and each other. One is also shifted and turned."""
-        views, targets, sources = map(torch.from_numpy, samples.batch(sets, 6, rng))
-        first, second = views.permute(1, 0, 4, 2, 3)
-        down, across, turns = rng.integers(4, size=3).tolist()
-        second = functional.pad(second, (across, -across, down, -down)).rot90(turns, (2, 3))
+        """Both views of a crop must match their labels, and each other."""
+        views, targets, moves, sources = map(torch.from_numpy, samples.batch(sets, 6, rng))
         with torch.autocast("cpu", torch.bfloat16):
-            pictures = torch.cat([first, second]).contiguous(memory_format=torch.channels_last)
-            first, second = self(pictures, sources.repeat(2)).chunk(2)
-        second = turned_back(second, turns)[..., down:, across:]
-        first, targets = (maps[..., : second.shape[2], : second.shape[3]] for maps in (first, targets))
-        error = (_map_loss(first, targets) + _map_loss(second, targets)) / 2
-        return error + _disagreement(first, second, targets)
+            maps = self(views.flatten(0, 1).permute(0, 3, 1, 2), sources.repeat_interleave(2))
+        second, shared = moved_back(maps[1::2], moves)
+        disagreement = _disagreement(maps[::2], second, shared, targets[:, 0])
+        return _map_loss(maps, targets.flatten(0, 1)) + disagreement
 
 
 class Gauge(nn.Module):
@@ -94,12 +97,18 @@ class Gauge(nn.Module):
 NETWORKS = {"outliner": Outliner, "gauge": Gauge}
 
 
-def turned_back(maps, turns):
-    """Undoes `rot90(turns)`, for the offsets' directions too."""
-    for _ in range(turns):
-        cover, depth, x, y = maps.rot90(-1, (2, 3)).unbind(1)
-        maps = torch.stack([cover, depth, -y, x], 1)
-    return maps
+def moved_back(maps, moves):
+    """Maps of a second view as the first would have them, and which of its pixels the second showed.
+
+    `moves` are (n, 2, 3) affine maps from the first view's pixels to the second's.
+    """
+    side = maps.shape[-1]
+    y, x = torch.meshgrid(torch.arange(side), torch.arange(side), indexing="ij")
+    places = torch.stack([x, y, torch.ones_like(x)], -1).float().view(-1, 3) @ moves.mT
+    grid = (places * 2 / (side - 1) - 1).view(-1, side, side, 2)
+    maps = functional.grid_sample(maps, grid, align_corners=True)
+    offsets = (moves[:, :, :2].inverse() @ maps[:, 2:].flatten(2)).view(-1, 2, side, side)
+    return torch.cat([maps[:, :2], offsets], 1), grid.abs().amax(-1) < 1 - 8 / side
 
 
 def _map_loss(maps, targets):
@@ -117,7 +126,9 @@ def _map_loss(maps, targets):
     )
 
 
-def _disagreement(first, second, targets):
-    cover = (first[:, 0].sigmoid() - second[:, 0].sigmoid()).square()
+def _disagreement(first, second, shared, targets):
+    """Pixel by pixel, and in total area, where a slight swelling with blur or compression adds up."""
+    cover = (first[:, 0].sigmoid() - second[:, 0].sigmoid()) * shared
+    area = cover.sum((1, 2)).abs() / ((targets[:, 0] * shared).sum((1, 2)) + 300)
     offsets = (((first[:, 2:] - second[:, 2:]) * OFFSET_UNIT_PX).square().sum(1) + 0.05).sqrt()
-    return 3 * cover.mean() + (offsets * targets[:, 6]).mean()
+    return (3 * cover.square() + offsets * targets[:, 6] * shared).mean() + area.mean()

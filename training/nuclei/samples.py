@@ -14,25 +14,41 @@ DENSITY = -np.log((np.arange(256, dtype=np.float32) + 4) / 259)
 
 
 def batch(sets, size, rng):
-    """Two views of each crop (n, 2, SIDE, SIDE, 3), its `_targets` (n, 7, SIDE, SIDE), and its set."""
+    """Of each crop: two views (n, 2, SIDE, SIDE, 3), their `_targets`, the move between them, its set."""
     sources = rng.choice(len(sets), size, p=SHARES)
-    pictures, targets = zip(*(_sample(sets[source], rng) for source in sources), strict=True)
-    return np.stack(pictures), np.stack(targets), sources
+    return *map(np.stack, zip(*(_sample(sets[source], rng) for source in sources), strict=True)), sources
 
 
 def _sample(fields, rng):
     field = _pick(fields, rng)
-    rgb, labels, depth, known = _crop(field, rng)
-    if rng.random() < 0.015:  # blank glass
-        rgb[:], labels[:], depth[:] = 240, 0, 0
-    stained = _restain(rgb, depth, rng)
-    views = (stained, stained if rng.random() < 0.5 else _restain(rgb, depth, rng))
-    if rng.random() < 0.04:  # the dark surround of an eyepiece's field
+    placement, move = _placement(field, rng), _move(rng)
+    second_placement = placement @ np.vstack([cv2.invertAffineTransform(move), (0, 0, 1)])
+    crops = [_crop(field, each) for each in (placement, second_placement)]
+    blank, surrounded, stained_alike = rng.random(3) < (0.015, 0.04, 0.6)
+    stain_seeds = rng.integers(2**32, size=2)
+    moves = np.eye(2, 3), move
+    lit = np.ones((SIDE, SIDE), np.float32)
+    if surrounded:  # the dark surround of an eyepiece's field
         clouds = _clouds(2, rng)
         lit = np.clip((clouds - np.median(clouds)) / clouds.std() * rng.uniform(3, 30) + 0.5, 0, 1)
-        views, depth = [view * lit[..., None] for view in views], depth * (lit > 0.3)
-        labels *= cv2.resize(lit, labels.shape) > 0.3
-    return [_present(view, rng) for view in views], _targets(labels, depth, known, field.single)
+    views, targets = [], []
+    for (rgb, labels, depth, known), moved, seed in zip(crops, moves, stain_seeds, strict=True):
+        if blank:
+            rgb[:], labels[:], depth[:] = 240, 0, 0
+        light = _restain(rgb, depth, np.random.default_rng(stain_seeds[0] if stained_alike else seed))
+        if surrounded:
+            shade = cv2.warpAffine(lit, moved, lit.shape, borderMode=cv2.BORDER_REPLICATE)
+            light, depth = light * shade[..., None], depth * (shade > 0.3)
+            labels *= cv2.resize(shade, labels.shape) > 0.3
+        views.append(_present(light, rng))
+        targets.append(_targets(labels, depth, known, field.single))
+    return views, targets, move.astype(np.float32)
+
+
+def _move(rng):
+    """A turn about the crop's middle, perhaps mirrored, and a shift."""
+    linear, middle = _turn(rng) * (1, rng.choice([-1, 1])), np.full(2, (SIDE - 1) / 2)
+    return np.column_stack([linear, middle - linear @ middle + rng.uniform(-4, 4, 2)])
 
 
 def scale_batch(sets, size, rng):
@@ -74,30 +90,30 @@ def _pick(fields, rng):
 
 def _present(light, rng):
     rgb = _photograph(light, rng)
-    # In use the levels come from a whole field, which differs from its crop and may be mostly glass.
-    field = rgb
-    if rng.random() < 0.15:
-        glass = (int(min(rgb.max() * rng.uniform(1, 1.4), 255)),) * 3
-        field = cv2.copyMakeBorder(rgb, 0, rng.integers(5 * SIDE), 0, 0, cv2.BORDER_CONSTANT, value=glass)
-    transform = levelling(field)
+    transform = levelling(rgb)  # in use it comes from a whole field, which differs from its crop
     transform *= np.exp(rng.normal(0, 0.15))
     transform[:, 3] += rng.normal(0, 0.15) + rng.normal(0, 0.04, 3)
     return levelled(rgb, transform)
 
 
-def _crop(field, rng):
-    """The picture, depth and known area at the network's scale, and the labels at twice that."""
+def _placement(field, rng):
+    """The affine map from a crop's pixels to the field's."""
     zoom = np.exp(rng.normal(0.03, 0.25))
     stretch = np.exp(rng.normal(0, 0.1))
-    step = NETWORK_MPP / 2 / field.mpp / zoom
+    step = NETWORK_MPP / field.mpp / zoom
     linear = _turn(rng) @ np.diag([step * stretch, rng.choice([-1, 1]) * step / stretch]) @ _turn(rng)
     size = np.array(field.labels.shape[::-1])
     centre = rng.random(2) * size
     if rng.random() < 0.6:
-        centre = field.centres[rng.integers(len(field.centres))] + rng.normal(0, SIDE * step / 2, 2)
-    margin = np.minimum(SIDE * step, size / 2)
+        centre = field.centres[rng.integers(len(field.centres))] + rng.normal(0, SIDE * step / 4, 2)
+    margin = np.minimum(SIDE * step / 2, size / 2)
     centre = np.clip(centre, margin, size - margin)
-    matrix = np.column_stack([linear, centre - linear @ (SIDE, SIDE)])
+    return np.column_stack([linear, centre - linear @ (SIDE / 2, SIDE / 2)])
+
+
+def _crop(field, placement):
+    """The picture, depth and known area at the network's scale, and the labels at twice that."""
+    matrix = placement @ [[0.5, 0, -0.25], [0, 0.5, -0.25], [0, 0, 1]]
 
     def warp(picture, interpolation, border=cv2.BORDER_CONSTANT):
         flags = interpolation | cv2.WARP_INVERSE_MAP
@@ -132,7 +148,7 @@ def _restain(rgb, depth, rng):
         core = np.clip(depth * 2.5 - 0.6, 0, 1)
         pallor = np.clip(rng.uniform(0, 0.5) + 0.2 * _clouds(6, rng), -0.2, 0.7)
         density *= (1 - core * (pallor + rng.uniform(0, 0.25) * _clouds(48, rng)))[..., None]
-    amounts = np.exp(rng.normal(0, (0.25, 0.4, 0.3)) + rng.normal(0.1, 0.3))
+    amounts = np.exp(rng.normal(0, (0.25, 0.4, 0.3)) + rng.normal(0.05, 0.36))
     hues = STAINS + rng.normal(0, 0.07, (3, 3))
     mixing = UNMIX @ np.diag(amounts) @ hues
     mixing += rng.uniform(-0.4, 0.5) * (mixing.mean(1, keepdims=True) - mixing)  # saturation
@@ -151,7 +167,7 @@ def _photograph(light, rng):
     elif optics < 0.68:
         coarse = cv2.resize(light, (int(SIDE / rng.uniform(1.3, 3.2)),) * 2, interpolation=cv2.INTER_AREA)
         light = cv2.resize(coarse, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
-    lamp = 255 * rng.uniform(0.75, 1.4) * (1 + rng.uniform(0, 0.08) * _clouds(3, rng))
+    lamp = 255 * rng.uniform(0.75, 1.5) * (1 + rng.uniform(0, 0.08) * _clouds(3, rng))
     light = light * lamp[..., None] + rng.uniform(0, 4.5) ** 2
     if rng.random() < 0.3:
         light += rng.uniform(1, 6) * rng.standard_normal(light.shape, np.float32)

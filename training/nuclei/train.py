@@ -10,7 +10,6 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from training.nuclei.fields import SETS, training_fields
 from training.nuclei.model import NETWORKS
 
-RATE = 0.004
 AVERAGE_EVERY = 10
 
 
@@ -19,10 +18,10 @@ def _as_matrix(kernels):
     return kernels.permute(0, 2, 3, 1).view(len(kernels), -1)
 
 
-def train(network, sets, path, minutes, seed):
+def train(network, sets, path, minutes, rate, seed):
     """Muon for the inner convolutions, AdamW for the rest. The rate falls to zero by the clock."""
     rng = np.random.default_rng(seed)
-    inner = [p for p in network.parameters() if p.ndim == 4 and min(p.shape[:2]) > 16]
+    inner = [p for p in network.parameters() if p.ndim == 4 and p.shape[0] > 4 and p.shape[1] > 16]
     matrices = [_as_matrix(p.data) for p in inner]
     others = [p for p in network.parameters() if not any(p is q for q in inner)]
     optimisers = (
@@ -39,7 +38,7 @@ def train(network, sets, path, minutes, seed):
         for matrix, kernels in zip(matrices, inner, strict=True):
             matrix.grad = _as_matrix(kernels.grad)
         for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = RATE * min(step / 50, 1, (1 - progress) / 0.7)
+            optimiser.param_groups[0]["lr"] = rate * min(step / 50, 1, (1 - progress) / 0.7)
             optimiser.step()
         losses.append(error.item())
         if step % AVERAGE_EVERY == 0:
@@ -57,6 +56,7 @@ def main():
     parser.add_argument("network", choices=NETWORKS)
     parser.add_argument("checkpoint")
     parser.add_argument("--minutes", type=float, default=45)
+    parser.add_argument("--rate", type=float, default=0.004, help="the peak learning rate")
     parser.add_argument("--start-from", help="an earlier checkpoint")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
@@ -66,7 +66,7 @@ def main():
     if arguments.start_from:
         network.load_state_dict(torch.load(arguments.start_from))
     sets = [training_fields(name) for name in SETS]
-    train(network, sets, arguments.checkpoint, arguments.minutes, arguments.seed)
+    train(network, sets, arguments.checkpoint, arguments.minutes, arguments.rate, arguments.seed)
 
 
 if __name__ == "__main__":

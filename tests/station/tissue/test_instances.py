@@ -64,9 +64,9 @@ def test_a_nucleus_between_the_pixels_of_a_coarse_canvas_leaves_no_gap_in_the_id
     assert canvas.max() == 1
 
 
-def test_pooling_is_the_mean_over_each_nucleus():
+def test_pooling_is_the_mean_over_each_nucleus_sorted_within_each_four_turns():
     nuclei = instances.find_nuclei(maps_of([(20, 20, 8), (31, 20, 8)]))
-    activations = np.random.default_rng(0).random((12, 16, 5), np.float32)
+    activations = np.random.default_rng(0).random((12, 16, 8), np.float32)
     by_pixel = activations.repeat(4, 0).repeat(4, 1)
-    expected = [by_pixel[nuclei.labels == label].mean(0) for label in (1, 2)]
+    expected = [np.sort(by_pixel[nuclei.labels == label].mean(0).reshape(2, 4)).ravel() for label in (1, 2)]
     np.testing.assert_allclose(instances.pool(nuclei, activations), expected, rtol=1e-5)

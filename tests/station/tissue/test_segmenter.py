@@ -81,6 +81,14 @@ def test_what_surrounds_the_tissue_hardly_changes_the_count(surround):
     assert within.problem is None
 
 
+def test_a_quarter_turn_gives_the_same_outlines_and_embeddings():
+    rgb = drawn(256, 256, 0.5, "high grade")
+    upright, turned = (segment_nuclei(Frame(each, 0.5)) for each in (rgb, np.rot90(rgb).copy()))
+    assert ((np.rot90(upright.labels) > 0) == (turned.labels > 0)).mean() > 0.99
+    means = [each.extras["embedding"].mean(0) for each in (upright, turned)]
+    assert np.linalg.norm(means[0] - means[1]) < 0.02 * np.linalg.norm(means[0])
+
+
 @pytest.mark.parametrize("mpp", [0.3, 0.5, 0.8])
 def test_tiles_leave_no_seams(mpp):
     rgb = drawn(round(230 / mpp), round(170 / mpp), mpp, "high grade")
