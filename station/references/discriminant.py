@@ -62,11 +62,16 @@ def probabilities(log_scores: np.ndarray) -> np.ndarray:
 
 
 def fit_discriminant(
-    examples: Examples, cases: Examples, emphases: Sequence[np.ndarray], ridges: Sequence[float]
+    examples: Examples,
+    cases: Examples,
+    emphases: Sequence[np.ndarray],
+    ridges: Sequence[float],
+    handicaps: Sequence[float] = (),
 ) -> Discriminant:
     """The emphasis, ridge and slope that give held-out `cases` the best log likelihood.
 
-    `examples` are those same cases, or their fields. Every class must have a case.
+    `examples` are those same cases, or their fields. Every class must have a case. `handicaps` are
+    the log likelihood by which each emphasis must do better to be chosen.
     """
     count = int(cases.classes.max()) + 1
     candidates = list(_candidates(examples, count, emphases, ridges))
@@ -81,6 +86,8 @@ def fit_discriminant(
     # A patient's cases are not independent, so all cases together weigh as much as the patients do.
     weights = len(np.unique(cases.patients)) / count / np.bincount(cases.classes)[cases.classes]
     losses = np.array([_losses_by_slope(scores, cases.classes, weights) for scores in held_out])
+    if handicaps:
+        losses += np.repeat(handicaps, len(ridges))[:, None]
     best, slope = np.unravel_index(losses.argmin(), losses.shape)
     return msgspec.structs.replace(candidates[best], slope=float(_SLOPES[slope]))
 

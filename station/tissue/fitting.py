@@ -24,15 +24,18 @@ _SAMPLE = 500  # fields that set that distance
 _NUCLEI_KEPT, _FEWEST_KEPT = 10_000, 2  # of a library and of each case, for the ranges over nuclei
 _RIDGES = (0.3, 1.0, 3.0, 10.0)
 _BACKGROUND = 0.1  # the emphasis on the families of figures that do not lead
+_LEADING_FAMILIES = {
+    "mostly on the nuclei": ["nuclei"],
+    "mostly on the tissue's pattern": ["pattern"],
+    "mostly on the network's activations": ["learned"],
+    "on the nuclei, the tissue's pattern and the network's activations": ["nuclei", "pattern", "learned"],
+}
 _EMPHASES = {
     name: np.array([1.0 if figure.family in leading else _BACKGROUND for figure in DEFAULT_FIGURES])
-    for name, leading in {
-        "mostly on the nuclei": ["nuclei"],
-        "mostly on the tissue's pattern": ["pattern"],
-        "mostly on the network's activations": ["learned"],
-        "on the nuclei, the tissue's pattern and the network's activations": ["nuclei", "pattern", "learned"],
-    }.items()
+    for name, leading in _LEADING_FAMILIES.items()
 }
+# A person can check the other families by eye, so the activations lead only where they are clearly better.
+_HANDICAPS = [1.0 if "learned" in leading else 0.0 for leading in _LEADING_FAMILIES.values()]
 
 
 def condense(reference: Reference, library_size: int) -> Reference:
@@ -128,7 +131,7 @@ def _atlas(cases: list[Reference], classes: list[str]) -> tuple[Atlas, np.ndarra
 
 def _fit_default(atlas: Atlas) -> tuple[Discriminant, list[str]]:
     classifier = fit_discriminant(
-        tamed(atlas.fields()), tamed(atlas.cases()), list(_EMPHASES.values()), _RIDGES
+        tamed(atlas.fields()), tamed(atlas.cases()), list(_EMPHASES.values()), _RIDGES, _HANDICAPS
     )
     chosen = next(name for name, emphasis in _EMPHASES.items() if emphasis is classifier.emphasis)
     return classifier, [

@@ -224,3 +224,14 @@ def test_the_paper_searches_a_sample_of_a_large_library_and_keeps_its_rare_class
     model = paper.fit(cases)
     assert "on a sample of 304 cases" in model.notes[0] and COLUMNS["area"] in model.classifier.columns
     assert len(model.atlas.classes) == 608
+
+
+@pytest.mark.parametrize(
+    ("high_grade_area", "leading"), [(60, "nuclear area"), (40, "appearance to the network")]
+)
+def test_the_activations_lead_only_where_nothing_visible_does_as_well(high_grade_area, leading):
+    cases = library({"low grade": 40, "high grade": high_grade_area}, patients=6)
+    for case in cases:
+        for each in case.fields:
+            each.measurements.values[:, COLUMNS["learned_0"] :] += case.label == "high grade"
+    assert assess(DEFAULT.fit(cases), *cases[1].fields).evidence[0].feature.startswith(leading)
