@@ -38,7 +38,9 @@ def _start(file: IO[bytes], columns: Iterable[str]) -> None:
 
 def write_objects(dossier: Dossier, file: IO[bytes]) -> None:
     """Where only some fields have a scale, each size has a column in µm and another in pixels."""
-    keys = list(dict.fromkeys(key for each in dossier.each_measured() for key in each.keys))
+    kinds = {(each.version, bool(each.mpp)): each for each in dossier.fields if each.state == "measured"}
+    samples = filter(None, map(dossier.measured, kinds.values()))  # fields of a kind share their columns
+    keys = list(dict.fromkeys(key for each in samples for key in each.keys))
     _start(file, [*_OBJECT_COLUMNS.split(), *keys])
     case = dossier.view.case
     for each in dossier.each_measured():

@@ -39,18 +39,19 @@ def summarise(fields: Sequence[np.ndarray]) -> Summary:
         [rows @ values / np.float32(rows.sum()) for rows, values in zip(chosen, fields, strict=True)]
     )
     sizes = np.array([len(values) for values in fields])
+    nuclei = int(sizes.sum())
     weights = counts if counts.any() else sizes
     mean = (weights @ means / weights.sum()).astype(np.float32)
     if figures_of(fields[0]) is PAPER_FIGURES:
-        return Summary(mean, means, counts, int(sizes.sum()))
+        return Summary(mean, means, counts, nuclei)
 
     means[:, _TUMOUR_LIKE], mean[_TUMOUR_LIKE] = counts / sizes, counts.sum() / sizes.sum()
     columns = [values.take(_BEYOND_COLUMNS, 1)[rows] for rows, values in zip(chosen, fields, strict=True)]
     each = np.hstack([means, [_beyond_means(part) for part in columns]], dtype=np.float32)
     if len(fields) == 1:
-        return Summary(each[0], each, counts, int(sizes.sum()))
+        return Summary(each[0], each, counts, nuclei)
     pooled = np.concatenate([part for part, weight in zip(columns, weights, strict=True) if weight])
-    return Summary(np.hstack([mean, _beyond_means(pooled)], dtype=np.float32), each, counts, int(sizes.sum()))
+    return Summary(np.hstack([mean, _beyond_means(pooled)], dtype=np.float32), each, counts, nuclei)
 
 
 def _beyond_means(columns: np.ndarray) -> list[float]:

@@ -107,8 +107,8 @@ class FieldView(Container):
         self._drag = start, _ = self._drag[0], event.screen_offset
         if (scene := self.scene) and scene.field:
             region = self._dragged_region()
-            (x, y) = self._in_picture(start)
-            (_, edge) = self._in_picture(start, 1)
+            x, y = self._in_picture(start)
+            _, edge = self._in_picture(start, 1)
             self.post_message(
                 self.Dragged(scene.field, region)
                 if region
