@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.common import seconds
 from benchmarks.features import NYXUS_FEATURES, fields
-from station.imaging.writing import encode_jpeg
+from station.imaging.encode import encode_jpeg
 from tests.running import Station
 from training.public_data import SHARED
 

@@ -10,8 +10,8 @@ from benchmarks.common import median_ms, mosaic, seconds
 from benchmarks.copies import copy_signed_case
 from benchmarks.processes import cost, settings_for
 from station.browser.address import read_address
-from station.imaging.writing import encode_jpeg
-from station.workflows import METHODS, NAMES, build_slide
+from station.imaging.encode import encode_jpeg
+from station.workflows.registry import METHODS, NAMES, build_slide
 from tests.browsing import chromium, wait_until_drawn
 from tests.running import Station, draw_field
 from tests.tui.dashboard.terminal import Terminal

@@ -10,8 +10,8 @@ import numpy as np
 import psutil
 
 from station.browser.address import read_address
-from station.imaging.writing import encode_lossless
-from station.workflows import build_slide
+from station.imaging.encode import encode_lossless
+from station.workflows.registry import build_slide
 from tests.browsing import chromium
 from tests.running import Station
 

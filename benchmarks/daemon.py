@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.common import monuseg, mosaic, seconds
 from benchmarks.processes import cpu_percent, pss_mb, watching
-from station.imaging.writing import encode_jpeg
+from station.imaging.encode import encode_jpeg
 from tests.running import Station
 from training.public_data import DATA
 

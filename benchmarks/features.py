@@ -10,8 +10,8 @@ from skimage.measure import regionprops
 
 from benchmarks.common import monuseg
 from station.imaging.frame import Frame
-from station.tissue.settings import TissueSettings
-from station.tissue.workflow import build
+from station.workflows.tissue.settings import TissueSettings
+from station.workflows.tissue.workflow import build
 
 FIELDS, REPEATS = 8, 5
 # Of the paper's 36, with co-occurrence at one distance where the paper has two.

@@ -9,11 +9,11 @@ from sklearn.datasets import load_breast_cancer
 
 from benchmarks.common import median_ms, monuseg, yardstick
 from station.imaging.frame import Frame
-from station.references.validation import validate
-from station.tissue.search import best_subsets
-from station.tissue.settings import TissueSettings
-from station.tissue.workflow import build
-from station.workflow import Field, Reference, Specimen
+from station.workflows.learning.validation import validate
+from station.workflows.protocol import Field, Reference, Specimen
+from station.workflows.tissue.paper.feature_search import best_subsets
+from station.workflows.tissue.settings import TissueSettings
+from station.workflows.tissue.workflow import build
 from training.public_data import read, rows
 
 SHUFFLES = 20

@@ -11,12 +11,12 @@ from skimage import measure, registration
 from benchmarks.common import median_ms
 from station.cameras.simulated import SimulatedCamera
 from station.imaging import flat_field, outlines, overlap
+from station.imaging.decode import decode_picture, read_picture
+from station.imaging.encode import encode_jpeg, encode_lossless
 from station.imaging.frame import Frame
 from station.imaging.quality import judge
-from station.imaging.reading import decode_picture, read_picture
 from station.imaging.stillness import Stillness
-from station.imaging.writing import encode_jpeg, encode_lossless
-from station.tissue.slide import build
+from station.workflows.tissue.simulated_slide import build
 from training.public_data import DATA, rows
 
 # Only the nuclei sets state a scale. The others' are estimated from the size of nuclei or red cells.

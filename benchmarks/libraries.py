@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.common import seconds
 from benchmarks.copies import copy_library
 from benchmarks.processes import cost, settings_for
-from station.workflows import METHODS, NAMES
+from station.workflows.registry import METHODS, NAMES
 from tests.running import Station
 from tests.tui.dashboard.terminal import Terminal
 from training.public_data import DATA, rows

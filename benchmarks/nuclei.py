@@ -5,7 +5,7 @@ import numpy as np
 
 from benchmarks.common import median_ms, monuseg, mosaic, yardstick
 from station.imaging.frame import Frame
-from station.tissue.segmenter import segment_nuclei
+from station.workflows.tissue.segmenter import segment_nuclei
 from training.nuclei.fields import SETS, TRUE_MPP, read_set
 from training.public_data import read, rows
 

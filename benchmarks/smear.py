@@ -7,14 +7,14 @@ import msgspec
 import numpy as np
 
 from benchmarks.common import median_ms
-from station.assessment import ATTRIBUTES
 from station.imaging.frame import Frame
 from station.imaging.region import Region
-from station.references.validation import validate
-from station.smear.attributes import place
-from station.smear.settings import SmearSettings
-from station.smear.workflow import build
-from station.workflow import Field, Reference, Specimen
+from station.workflows.assessment import ATTRIBUTES
+from station.workflows.learning.validation import validate
+from station.workflows.protocol import Field, Reference, Specimen
+from station.workflows.smear.attributes import place
+from station.workflows.smear.settings import SmearSettings
+from station.workflows.smear.workflow import build
 from training.public_data import read, read_mask, rows
 from training.smear.sources import kept_out
 

@@ -23,7 +23,7 @@ from station.speech.grammar import Grammar, Intent
 from station.speech.listener import Listener
 from station.speech.phrases import load_phrases
 from station.speech.recordings import hear_recording
-from station.speech.sphinx import Pocketsphinx
+from station.speech.sphinx_engine import Pocketsphinx
 from tests.running import Station, until
 from training.public_data import DATA, rows
 

@@ -10,13 +10,13 @@ from contextlib import suppress
 from typing import Any, ClassVar
 
 from services.pulse import TICK_S, Handover, Pulse
+from station.bus.client import QueueFull
+from station.bus.commands import COMMANDS
 from station.bus.messages import Event, Reply, Request
 from station.bus.sockets import Bus, End, wait
-from station.client import QueueFull
-from station.commands import COMMANDS
 from station.errors import StationError
-from station.processes import log_fault
 from station.store.store import Store
+from station.support.processes import log_fault
 
 REFUSALS_REMEMBERED = 1000
 COMMAND_BUDGET_S = 60.0

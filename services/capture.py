@@ -15,19 +15,19 @@ from station.bus.messages import Event, Reply, Request
 from station.cameras.folder import FolderCamera
 from station.cameras.sources import open_camera
 from station.casework.automatic import Automatic
-from station.casework.calibrating import Calibrator, Shot
+from station.casework.calibration import Calibrator, Shot
 from station.casework.intake import Intake
 from station.casework.target import open_case_of
 from station.casework.viewfinder import Viewfinder
 from station.casework.watched_folder import WatchedFolder, dismiss_waiting, take_waiting
 from station.errors import StationError
+from station.imaging.decode import decode_picture
+from station.imaging.encode import encode_lossless
 from station.imaging.frame import Frame
 from station.imaging.quality import judge
-from station.imaging.reading import decode_picture
-from station.imaging.resizing import shrink
-from station.imaging.writing import encode_lossless
+from station.imaging.resize import shrink
 from station.store.cases import Case
-from station.text import counted, parse_mpp
+from station.support.text import counted, parse_mpp
 
 LIVE_LONGEST_SIDE = 2048
 NO_CAMERA = "no camera: give `station run` a --source, or capture files"

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from services.base import Service
 from station.bus.messages import Event, Reply, Request
-from station.casework import editing, lifecycle, pointing, promotion
+from station.casework import edits, lifecycle, navigation, promotion
 
 HANDLERS = {
     "new_case": lifecycle.new_case,
@@ -16,17 +16,17 @@ HANDLERS = {
     "sign": lifecycle.sign,
     "amend": lifecycle.amend,
     "delete": lifecycle.delete,
-    "field": pointing.choose_field,
-    "cell": pointing.choose_cell,
-    "next": pointing.step,
-    "previous": pointing.step,
-    "similar": pointing.find_similar,
-    "exclude": editing.exclude_or_include,
-    "include": editing.exclude_or_include,
-    "region": editing.confine,
-    "reclassify": editing.reclassify,
-    "undo": editing.undo,
-    "retry": editing.retry,
+    "field": navigation.choose_field,
+    "cell": navigation.choose_cell,
+    "next": navigation.step,
+    "previous": navigation.step,
+    "similar": navigation.find_similar,
+    "exclude": edits.exclude_or_include,
+    "include": edits.exclude_or_include,
+    "region": edits.confine,
+    "reclassify": edits.reclassify,
+    "undo": edits.undo,
+    "retry": edits.retry,
     "promote": promotion.promote,
     "confirm": promotion.confirm,
 }

@@ -3,7 +3,7 @@
 from services.stage import Stage
 from station.imaging.frame import Frame
 from station.store.fields import StoredField
-from station.workflow import Workflow
+from station.workflows.protocol import Workflow
 
 
 class Features(Stage):

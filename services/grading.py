@@ -11,13 +11,13 @@ import msgspec
 
 from services.base import Service
 from services.pulse import Handover
-from station.assessment import Assessment
 from station.bus.messages import Event, Reply, Request
 from station.casework.grader import Grader
-from station.processes import log_fault
 from station.store.cases import Case, Verdict
-from station.workflow import Specimen
-from station.workflows import NAMES, check_name
+from station.support.processes import log_fault
+from station.workflows.assessment import Assessment
+from station.workflows.protocol import Specimen
+from station.workflows.registry import NAMES, check_name
 
 ASSESSMENT_BUDGET_S = 60.0
 

@@ -10,8 +10,8 @@ from typing import Any
 import msgspec
 
 from station.home import Home
-from station.processes import die_with_parent, start_logging
 from station.settings import Settings
+from station.support.processes import die_with_parent, start_logging
 
 HANDOVER_VARIABLE = "STATION_HANDOVER"
 TICK_S = 1.0

@@ -10,9 +10,9 @@ from station.bus.live import LiveFrame
 from station.casework.preview import Preview
 from station.imaging.frame import Frame
 from station.imaging.outlines import trace
-from station.inference import share_networks_between
 from station.store.fields import Drawing, StoredField
-from station.workflow import NUCLEUS, Workflow
+from station.support.inference import share_networks_between
+from station.workflows.protocol import NUCLEUS, Workflow
 
 LIVE_BUDGET_S = 10.0
 

@@ -10,10 +10,10 @@ from station.bus.messages import Event
 from station.casework.frames import load_frame
 from station.errors import StationError
 from station.imaging.frame import Frame
-from station.processes import log_fault
 from station.store.fields import StoredField
-from station.workflow import Workflow
-from station.workflows import NAMES, build_slide, build_workflow
+from station.support.processes import log_fault
+from station.workflows.protocol import Workflow
+from station.workflows.registry import NAMES, build_slide, build_workflow
 
 ATTEMPTS = 3
 WARM_UP_S = 180.0  # the first start compiles kernels

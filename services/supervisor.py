@@ -13,9 +13,9 @@ from services.pulse import SILENCE_S, TICK_S, Handover
 from station.bus.messages import Reply, Status
 from station.bus.sockets import Bus, wait
 from station.home import Home
-from station.processes import start_logging
 from station.settings import Settings
 from station.store.store import Store
+from station.support.processes import start_logging
 
 STOP_WITHIN_S = 5.0
 OWN_PAUSE_S = 2.0

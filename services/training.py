@@ -5,13 +5,13 @@ import sys
 import time
 
 from services.pulse import Handover
-from station.batch import Workers
 from station.bus.messages import Event
 from station.bus.sockets import Bus
 from station.errors import StationError
 from station.library.training import train
 from station.store.store import Store
-from station.workflows import build_workflow
+from station.support.batch import Workers
+from station.workflows.registry import build_workflow
 
 
 def main(name: str, asked: int) -> None:

@@ -8,9 +8,9 @@ import msgspec
 import yaml
 
 from station.errors import StationError
-from station.smear.settings import SmearSettings
 from station.speech.settings import VoiceSettings
-from station.tissue.settings import TissueSettings
+from station.workflows.smear.settings import SmearSettings
+from station.workflows.tissue.settings import TissueSettings
 
 MAX_YAML_BYTES = 200_000
 MAX_YAML_DEPTH = 20

@@ -20,12 +20,12 @@ from pathlib import Path
 import zmq
 
 from services import PROCESSES
+from station.bus.client import OutcomeUnknown
 from station.bus.messages import Request
-from station.casework.sending import wait_until_assessed
-from station.client import OutcomeUnknown
+from station.casework.file_capture import wait_until_assessed
 from station.errors import StationError
-from station.packing import pack
 from station.store.store import Store
+from station.support.packing import pack
 from tests.running import STATION, Station, draw_field, until
 
 CONFIG = "reserve_mb: 8\nvoice: {enabled: false}\n"

@@ -9,16 +9,16 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from station.bus.client import Client
 from station.bus.messages import Request
-from station.casework.sending import send_file
+from station.casework.file_capture import send_file
 from station.casework.view import view_case
-from station.client import Client
 from station.errors import StationError
 from station.home import Home
-from station.imaging.writing import encode_png
+from station.imaging.encode import encode_png
 from station.settings import load_settings
 from station.store.store import Store
-from station.workflows import build_slide
+from station.workflows.registry import build_slide
 
 STATION = [sys.executable, "-P", "-m", "tui.cli"]
 
@@ -130,11 +130,11 @@ class Station:
 
     def train_on_drawings(self, workflow="tissue"):
         """Imports drawn fields as if they were real ones, and trains."""
-        from station.batch import Workers
-        from station.library.importing import import_table
         from station.library.simulated import draw_table
+        from station.library.table_import import import_table
         from station.library.training import train
-        from station.workflows import build_workflow
+        from station.support.batch import Workers
+        from station.workflows.registry import build_workflow
 
         (folder := self.home.data / f"drawn-{workflow}").mkdir()
         built = build_workflow(workflow, self.store.settings)

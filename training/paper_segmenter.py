@@ -1,4 +1,4 @@
-"""Fits the constants of station/tissue/paper_segmenter.py on the training sets, and prints them.
+"""Fits the constants of station/workflows/tissue/paper/segmenter.py on the training sets, and prints them.
 
 python -m training.paper_segmenter
 """
@@ -8,9 +8,9 @@ import itertools
 import cv2
 import numpy as np
 
-from station.tissue.features import PAPER_MPP
-from station.tissue.paper_segmenter import evenly_exposed, nearest_mean, opened_and_closed, spreads
-from station.tissue.shape import outline_features, take_census
+from station.workflows.tissue.features import PAPER_MPP
+from station.workflows.tissue.paper.segmenter import evenly_exposed, nearest_mean, opened_and_closed, spreads
+from station.workflows.tissue.shape import outline_features, take_census
 from training.public_data import read, read_mask, rows
 
 SETS = {"nuinsseg": 0.25 / 1.4, "tnbc": 0.25, "consep": 0.275}  # µm per pixel, by the size of their nuclei

@@ -8,8 +8,8 @@ import socket
 import msgspec
 
 from station.errors import StationError
-from station.files import write_whole
 from station.home import Home
+from station.support.files import write_whole
 
 HOST = "127.0.0.1"
 _FILE = "viewer.json"

@@ -21,20 +21,20 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from station import NOTICE
-from station.assessment import ATTRIBUTES
 from station.browser import content
 from station.browser.address import Address
 from station.browser.feed import Feed, until_set
 from station.browser.guard import Guard
 from station.browser.pyramid import TILE_SIDE, Pyramid
+from station.bus.client import Client
+from station.bus.commands import COMMAND_TIMEOUT_S, COMMANDS
 from station.bus.messages import Request
-from station.client import Client
-from station.commands import COMMAND_TIMEOUT_S, COMMANDS
 from station.errors import StationError
 from station.home import Home
 from station.settings import Settings
 from station.store.store import Store
-from station.workflows import NAMES
+from station.workflows.assessment import ATTRIBUTES
+from station.workflows.registry import NAMES
 
 T = TypeVar("T")
 Number = Annotated[int, msgspec.Meta(ge=0, lt=2**53)]

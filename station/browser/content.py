@@ -5,23 +5,23 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from station.assessment import Neighbour
 from station.browser.pyramid import Pyramid
 from station.bus.live import LiveView
 from station.casework.target import measurements_of
 from station.casework.view import CROP_MARGIN, CaseView, neighbour_picture, view_case
 from station.errors import StationError
+from station.imaging.encode import encode_jpeg, encode_png
 from station.imaging.outlines import Outlines
 from station.imaging.region import Region
-from station.imaging.resizing import shrink
-from station.imaging.writing import encode_jpeg, encode_png
+from station.imaging.resize import shrink
 from station.reports.case_page import thumbnail
 from station.reports.dossier import shown_values, workflow_behind
 from station.reports.pages import name_and_unit
 from station.store.fields import StoredField
 from station.store.store import Store
-from station.workflow import Measurements, Workflow
-from station.workflows import build_workflow
+from station.workflows.assessment import Neighbour
+from station.workflows.protocol import Measurements, Workflow
+from station.workflows.registry import build_workflow
 
 ENLARGED_SIDE = 2048
 

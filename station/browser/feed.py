@@ -5,9 +5,9 @@ import threading
 import time
 from contextlib import suppress
 
+from station.bus.client import Client
 from station.bus.live import LiveView
 from station.bus.messages import Event
-from station.client import Client
 
 LIVE_WAIT_S = 1.0  # the longest that a page waits for a frame
 LEASE_KEPT_S = 1.5  # after a page last asked for one

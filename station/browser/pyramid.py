@@ -7,8 +7,8 @@ import numpy as np
 
 from station.casework.frames import load_frame
 from station.errors import StationError
-from station.imaging.resizing import rescale
-from station.imaging.writing import encode_jpeg, encode_png
+from station.imaging.encode import encode_jpeg, encode_png
+from station.imaging.resize import rescale
 from station.store.fields import StoredField
 from station.store.store import Store
 

@@ -31,7 +31,7 @@ class Event(msgspec.Struct, omit_defaults=True):
 
 
 class Request(msgspec.Struct, omit_defaults=True):
-    """A command from `station.commands`. `Client.send` fills in the id, the times and the user."""
+    """A command from `station.bus.commands`. `Client.send` fills in the id, the times and the user."""
 
     name: str
     case: str | None = None  # the case it is meant for

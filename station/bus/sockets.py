@@ -11,7 +11,7 @@ import msgspec
 import zmq
 
 from station.bus.messages import TOPICS, Event, Reply, Request
-from station.packing import pack, unpack
+from station.support.packing import pack, unpack
 
 T = TypeVar("T")
 MAX_MESSAGE_BYTES = 1 << 20  # of commands and events

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import watchfiles
 
 from station.errors import StationError
+from station.imaging.decode import is_whole, read_file_bytes
 from station.imaging.limits import SUFFIXES
-from station.imaging.reading import is_whole, read_file_bytes
 
 logging.getLogger("watchfiles.main").disabled = True  # it logs file names
 

@@ -11,8 +11,8 @@ from station.cameras.arrivals import Arrival, FolderWatcher
 from station.cameras.protocol import CameraLost
 from station.cameras.threaded import IDLE_S, ThreadedCamera
 from station.errors import StationError
+from station.imaging.decode import read_picture
 from station.imaging.frame import Frame
-from station.imaging.reading import read_picture
 
 FRAME_PERIOD_S = 0.1
 

@@ -109,7 +109,7 @@ def _simulated_view(source: str) -> tuple[int, int, float | None]:
 
 def _open_simulated(workflow: str, width: int, height: int, mpp: float | None) -> Camera:
     from station.cameras.simulated import SimulatedCamera
-    from station.workflows import build_slide
+    from station.workflows.registry import build_slide
 
     slide = build_slide(workflow, seed=SIMULATED_SEED)
     return SimulatedCamera(slide, width, height, mpp or min(slide.mpp, SIMULATED_MPP))

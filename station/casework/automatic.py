@@ -1,13 +1,13 @@
 """Automatic capture: a field whenever the stage rests on sharp, new tissue, until the case has enough."""
 
 from station.bus.messages import Reply
-from station.casework.calibrating import Shot
+from station.casework.calibration import Shot
 from station.casework.intake import Intake, unasked_capture
 from station.errors import StationError
+from station.imaging.encode import encode_lossless
 from station.imaging.frame import Frame
 from station.imaging.quality import Quality
 from station.imaging.stillness import Stillness
-from station.imaging.writing import encode_lossless
 from station.store.cases import Case
 from station.store.store import Store
 

@@ -1,8 +1,8 @@
 """Stored pictures as the frames that were measured."""
 
+from station.imaging.decode import decode_picture
 from station.imaging.flat_field import corrected
 from station.imaging.frame import Frame
-from station.imaging.reading import decode_picture
 from station.store.fields import StoredField
 from station.store.pictures import PictureFolder
 from station.store.references import ReferencePicture

@@ -6,8 +6,8 @@ from station.library.labels import patient_key
 from station.store.cases import Case, Verdict
 from station.store.fields import StoredField
 from station.store.store import Store
-from station.workflow import Measurements, Specimen
-from station.workflows import build_workflow
+from station.workflows.protocol import Measurements, Specimen
+from station.workflows.registry import build_workflow
 
 
 class Grader:

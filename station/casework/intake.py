@@ -5,17 +5,17 @@ import time
 import uuid
 from dataclasses import dataclass
 
+from station.bus.client import QueueFull
 from station.bus.messages import Reply, Request
-from station.casework.calibrating import Shot
+from station.casework.calibration import Shot
 from station.casework.target import open_case_of
-from station.client import QueueFull
 from station.errors import StationError
 from station.imaging.overlap import Placement, Signature, locate_all, sign
 from station.imaging.quality import Quality, judge
 from station.store.cases import Case
 from station.store.fields import Capture
 from station.store.store import Store
-from station.text import printable
+from station.support.text import printable
 
 MAX_FIELDS_IN_A_CASE = 1000
 REPEAT_SHARE = 0.9

@@ -3,12 +3,12 @@
 from station.bus.messages import Reply, Request
 from station.casework.target import case_of, open_case_of
 from station.errors import StationError
-from station.library.editing import remove_reference
+from station.library.corrections import remove_reference
 from station.library.labels import class_for
 from station.store.cases import Case
 from station.store.store import Store
-from station.text import MAX_NOTE_LENGTH, checked, spelt_as
-from station.workflows import check_name
+from station.support.text import MAX_NOTE_LENGTH, checked, spelt_as
+from station.workflows.registry import check_name
 
 
 def new_case(store: Store, request: Request) -> Reply:

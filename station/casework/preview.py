@@ -6,11 +6,11 @@ from collections import deque
 import msgspec
 
 from station.bus.live import LiveFrame, LiveView
+from station.imaging.encode import encode_jpeg
 from station.imaging.frame import Frame
 from station.imaging.outlines import trace
-from station.imaging.writing import encode_jpeg
-from station.processes import log_fault
-from station.workflow import Objects, Workflow
+from station.support.processes import log_fault
+from station.workflows.protocol import Objects, Workflow
 
 FAILURES_ALLOWED = 3
 SUSPENSION_S = 60.0

@@ -3,15 +3,15 @@
 import numpy as np
 
 from station.bus.messages import Reply, Request
-from station.casework.editing import chosen_cell
+from station.casework.edits import chosen_cell
 from station.casework.target import case_of, measurements_of
 from station.errors import StationError
 from station.library.labels import class_for, patient_key
-from station.selection import Selection
 from station.store.cases import Case
 from station.store.fields import StoredField
 from station.store.references import ReferenceCase, ReferencePicture
 from station.store.store import Store
+from station.workflows.selection import Selection
 
 
 def promote(store: Store, request: Request) -> Reply:

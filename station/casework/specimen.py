@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from station.imaging.overlap import Placement
-from station.selection import row_at
 from station.store.cases import Edit, Tally
 from station.store.fields import StoredField
-from station.workflow import Field, Measurements
+from station.workflows.protocol import Field, Measurements
+from station.workflows.selection import row_at
 
 
 @dataclass

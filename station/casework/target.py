@@ -1,13 +1,13 @@
 """What a command is aimed at: a case, one of its fields, one of its objects."""
 
+from station.bus.commands import COMMANDS
 from station.bus.messages import Request
 from station.casework.view import chosen_field
-from station.commands import COMMANDS
 from station.errors import StationError
 from station.store.cases import Case
 from station.store.fields import StoredField
 from station.store.store import Store
-from station.workflow import Measurements
+from station.workflows.protocol import Measurements
 
 
 def case_of(store: Store, request: Request) -> Case:

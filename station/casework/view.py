@@ -3,13 +3,13 @@
 import msgspec
 import numpy as np
 
-from station.assessment import Assessment, Neighbour
 from station.casework.frames import load_frame
 from station.casework.grader import Grader
 from station.imaging.region import Region
 from station.store.cases import Case, Signing, Tally, Verdict
 from station.store.fields import StoredField
 from station.store.store import Store
+from station.workflows.assessment import Assessment, Neighbour
 
 CROP_MARGIN = 0.3  # of the object's longer side
 

@@ -3,18 +3,18 @@
 from collections import deque
 from contextlib import suppress
 
+from station.bus.client import QueueFull
 from station.bus.messages import Reply
 from station.cameras.arrivals import Arrival
 from station.cameras.folder import FolderCamera
-from station.casework.calibrating import Calibrator
+from station.casework.calibration import Calibrator
 from station.casework.intake import Intake, unasked_capture
-from station.client import QueueFull
 from station.errors import StationError
-from station.imaging.reading import decode_picture, read_file_bytes
+from station.imaging.decode import decode_picture, read_file_bytes
 from station.store.cases import Case
 from station.store.instruments import FileVersion
 from station.store.store import Store
-from station.text import counted
+from station.support.text import counted
 
 SORTED_AT_ONCE = 2000
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from station.errors import StationError
 from station.imaging.frame import Frame
-from station.imaging.resizing import shrink
-from station.packing import unpack
+from station.imaging.resize import shrink
+from station.support.packing import unpack
 
 GLASS_LEVEL = 240  # what blank glass becomes, with room for noise below 255
 MAP_SIDE = 96

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from station.errors import StationError
-from station.imaging.resizing import shrink
+from station.imaging.resize import shrink
 
 WORKING_SIDE = 2048
 BAND = 6  # rows averaged into one profile across the ticks

@@ -14,7 +14,7 @@ import numpy as np
 
 from station.imaging.frame import Frame
 from station.imaging.region import Region
-from station.imaging.resizing import rescale
+from station.imaging.resize import rescale
 
 THUMBNAIL_SIDE = 256
 SMALLEST_SIDE = 12  # thumbnail pixels, of a thumbnail and of a shared part

@@ -9,7 +9,7 @@ import numpy as np
 from station.imaging.focus import sharpness
 from station.imaging.frame import Frame
 from station.imaging.limits import COARSEST_MPP
-from station.imaging.resizing import rescale, shrink
+from station.imaging.resize import rescale, shrink
 
 SMALLEST_SIDE = 32
 NARROWEST = 100  # length over breadth

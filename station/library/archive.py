@@ -7,14 +7,14 @@ from pathlib import Path
 import msgspec
 
 from station.errors import StationError
-from station.files import whole_file
 from station.imaging.limits import MAX_FILE_BYTES
-from station.library.importing import Imported
 from station.library.labels import class_for
+from station.library.table_import import Imported
 from station.store.pictures import digest
 from station.store.references import ReferenceCase, ReferencePicture
 from station.store.store import Store
-from station.text import checked
+from station.support.files import whole_file
+from station.support.text import checked
 
 FORMAT = 1
 MANIFEST = "library.json"

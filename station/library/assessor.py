@@ -1,9 +1,9 @@
 """Assessing a specimen against the library, with what must be said about the model."""
 
-from station.assessment import Assessment
 from station.store.models import ModelRecord
 from station.store.store import Store
-from station.workflow import Model, Specimen, Workflow
+from station.workflows.assessment import Assessment
+from station.workflows.protocol import Model, Specimen, Workflow
 
 
 class Assessor:

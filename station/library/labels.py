@@ -1,9 +1,9 @@
 """A library's class names and patients."""
 
 from station.errors import StationError
-from station.references.figures import NO_PATIENT
 from station.store.store import Store
-from station.text import checked, spelt_as
+from station.support.text import checked, spelt_as
+from station.workflows.learning.validation_result import NO_PATIENT
 
 
 def patient_key(patient: str | None, otherwise: str) -> str:

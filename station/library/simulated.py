@@ -3,9 +3,9 @@
 import math
 from pathlib import Path
 
-from station.imaging.writing import LOSSLESS_SUFFIX, encode_lossless
+from station.imaging.encode import LOSSLESS_SUFFIX, encode_lossless
 from station.library.table import Row, Table
-from station.workflows import build_slide
+from station.workflows.registry import build_slide
 
 PATIENTS_PER_CLASS = 6
 SIZE = 512, 384  # at the slide's own scale

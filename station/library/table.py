@@ -13,7 +13,7 @@ from pathlib import Path
 
 from station.errors import StationError
 from station.imaging.limits import SUFFIXES
-from station.text import checked, class_key, parse_mpp, tidy
+from station.support.text import checked, class_key, parse_mpp, tidy
 
 MAX_TABLE_BYTES = 200 << 20
 HEADER_WITHIN_ROWS = 50

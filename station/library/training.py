@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from station.batch import Progress, Workers
 from station.errors import StationError
 from station.library.labels import adopt_scheme
-from station.library.measuring import Job, Measured, Recipe, fault_of, measure_all
-from station.references.figures import Validation
-from station.references.validation import validate
+from station.library.picture_job import Job, Measured, Recipe, fault_of, measure_all
 from station.store.models import ModelRecord
 from station.store.references import ReferencePicture
 from station.store.store import Store
-from station.workflow import Reference, Workflow
+from station.support.batch import Progress, Workers
+from station.workflows.learning.validation import validate
+from station.workflows.learning.validation_result import Validation
+from station.workflows.protocol import Reference, Workflow
 
 
 def measure_library(store: Store, workflow: Workflow, workers: Workers, progress: Progress) -> int:

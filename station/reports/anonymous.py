@@ -5,9 +5,9 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from station.assessment import UNIDENTIFIED, Assessment
 from station.casework.view import CaseView
 from station.store.cases import Signing
+from station.workflows.assessment import UNIDENTIFIED, Assessment
 
 ANONYMOUS = "anonymous"
 WITHHELD = "withheld"

@@ -9,16 +9,16 @@ from typing import IO
 
 import numpy as np
 
-from station.assessment import FieldResult, Neighbour
 from station.casework.frames import load_frame
 from station.casework.view import crop_object, neighbour_picture
 from station.errors import StationError
-from station.imaging.resizing import shrink
-from station.imaging.writing import encode_jpeg
+from station.imaging.encode import encode_jpeg
+from station.imaging.resize import shrink
 from station.reports import plots
 from station.reports.dossier import Dossier
 from station.reports.pages import TEMPLATES
 from station.store.fields import StoredField
+from station.workflows.assessment import FieldResult, Neighbour
 
 PICTURE_SIDES = ((4, 1600), (24, 900))  # up to so many fields, each has at most this side
 SMALLEST_SIDE = 420

@@ -7,14 +7,14 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from station.assessment import Assessment
 from station.casework.view import CaseView
 from station.errors import StationError
 from station.reports.anonymous import anonymised
 from station.store.fields import Drawing, StoredField
 from station.store.store import Store
-from station.workflow import Measurements, Workflow
-from station.workflows import METHODS, build_workflow
+from station.workflows.assessment import Assessment
+from station.workflows.protocol import Measurements, Workflow
+from station.workflows.registry import METHODS, build_workflow
 
 Status = Literal["counted", "excluded", "counted before", "left out"]
 

@@ -8,11 +8,11 @@ import msgspec
 
 from station.casework.view import CaseView
 from station.errors import StationError
-from station.files import whole_file
 from station.reports import case_page, qupath, tables
 from station.reports.dossier import Dossier
 from station.reports.summary import summarise
 from station.store.store import Store
+from station.support.files import whole_file
 
 
 def _write_json(dossier: Dossier, file: IO[bytes]) -> None:

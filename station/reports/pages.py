@@ -7,7 +7,7 @@ import jinja2
 
 from station import NOTICE
 from station.reports import plots
-from station.text import counted, number, scale_text, score_text, sentence
+from station.support.text import counted, number, scale_text, score_text, sentence
 
 _UNITS = {"um": "µm", "um2": "µm²", "px": "px", "px2": "px²"}
 

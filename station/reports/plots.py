@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from station.assessment import Ranges
 from station.imaging.outlines import Outlines
-from station.references.figures import HeldOut
-from station.references.metrics import calibration
+from station.workflows.assessment import Ranges
+from station.workflows.learning.metrics import calibration
+from station.workflows.learning.validation_result import HeldOut
 
 HISTOGRAM_BINS = 24
 

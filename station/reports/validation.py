@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from station.references.figures import Validation
 from station.reports import plots
 from station.reports.pages import TEMPLATES
-from station.workflow import Workflow
+from station.workflows.learning.validation_result import Validation
+from station.workflows.protocol import Workflow
 
 REASONS_SHOWN = 8
 

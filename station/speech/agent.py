@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from station.bus.client import Client
 from station.bus.messages import Event
-from station.client import Client
 from station.errors import StationError
 from station.speech.conversation import Conversation
 from station.speech.devices import Device, samples_of

@@ -16,7 +16,7 @@ from station.speech.phrases import load_phrases
 from station.speech.recogniser import open_recogniser
 from station.speech.settings import VoiceSettings
 from station.speech.wire import News
-from station.workflows import NAMES
+from station.workflows.registry import NAMES
 
 BLOCKS_SAMPLED = 12
 

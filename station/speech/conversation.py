@@ -7,17 +7,17 @@ from typing import Protocol
 
 import msgspec
 
+from station.bus.commands import COMMANDS
 from station.bus.messages import Event, Reply, Request
-from station.commands import COMMANDS
 from station.errors import StationError
-from station.speech import reports
+from station.speech import case_sentences
 from station.speech.grammar import Intent, Mode
 from station.speech.listener import CLICK_S, Heard
 from station.speech.phrases import Phrases
 from station.speech.wire import Tone
 from station.store.cases import Case, Verdict
 from station.store.store import Store
-from station.text import sentence
+from station.support.text import sentence
 
 PEDAL_S = 5.0  # to begin speaking in
 VIEW_BEFORE_END_S = 0.3  # a capture is of the view during the command's last word
@@ -103,7 +103,9 @@ class Conversation:
                 return self._say(reply("commands"))
             case "repeat":
                 return self._say(self._last_reply or reply("nothing_said"))
-        return self._report(self._case(), reports.suggestion if name == "grade" else reports.count)
+        return self._report(
+            self._case(), case_sentences.suggestion if name == "grade" else case_sentences.count
+        )
 
     def notice(self, event: Event) -> None:
         """Fields are announced however they were captured."""
@@ -146,7 +148,7 @@ class Conversation:
         if intent.name == "capture" and reply.field:
             self._announce(reply.field)
         elif intent.name == "similar" and case:
-            self._due = case.id, reports.neighbours
+            self._due = case.id, case_sentences.neighbours
         elif COMMANDS[intent.name].argument == "case" and reply.case:
             self._opened = reply.case
             self._say(self._phrases.reply("case", case=self._phrases.spell(reply.case)))
@@ -180,7 +182,7 @@ class Conversation:
 
     def _field_report(self, field_id: int, phrases: Phrases, case: Case, verdict: Verdict) -> str:
         field = self._store.fields.get(field_id)
-        return reports.field_report(phrases, case, verdict, field) if field else ""
+        return case_sentences.field_report(phrases, case, verdict, field) if field else ""
 
     def _report(self, case: Case, report: Report) -> str:
         """A suggestion that is out of date is never spoken."""

@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from station.commands import COMMANDS
+from station.bus.commands import COMMANDS
 from station.speech.phrases import Phrases
 from station.speech.vocabulary import Words, slots, words_of
 

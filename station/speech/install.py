@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from station.errors import StationError
-from station.speech.kaldi import Vosk
+from station.speech.vosk_engine import Vosk
 
 MAKERS = "https://alphacephei.com/vosk/models"
 MAX_DOWNLOAD_BYTES = 500 << 20

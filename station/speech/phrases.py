@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from station.assessment import ATTRIBUTES
-from station.commands import COMMANDS
+from station.bus.commands import COMMANDS
 from station.errors import StationError
 from station.settings import read_yaml
 from station.shipped import CONFIG
+from station.workflows.assessment import ATTRIBUTES
 
 NEVER_SPOKEN = ("delete", "amend")  # they destroy or alter a signed record
 _SPOKEN_ARGUMENTS = ("case", "class", "number", "attributes", "objective")

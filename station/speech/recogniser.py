@@ -51,13 +51,13 @@ def open_recogniser(settings: VoiceSettings, phrases: Phrases, home: Home) -> Re
     if settings.engine == "vosk" or (settings.engine == "auto" and has_model):
         if not has_model:
             raise StationError("vosk has no model; run `station voice install`, or set voice.vosk_model")
-        from station.speech.kaldi import Vosk
+        from station.speech.vosk_engine import Vosk
 
         return Vosk(folder)
     if not settings.language.startswith("en"):
         raise StationError(
             f"pocketsphinx hears only English; the language {settings.language} needs a vosk model"
         )
-    from station.speech.sphinx import Pocketsphinx
+    from station.speech.sphinx_engine import Pocketsphinx
 
     return Pocketsphinx()

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from station.speech.phrases import Phrases
-from station.text import class_key, tidy
+from station.support.text import class_key, tidy
 
 Words = tuple[str, ...]
 MAX_FORMS_OF_A_CLASS = 16

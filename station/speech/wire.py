@@ -13,8 +13,8 @@ from typing import Literal, NoReturn
 import msgspec
 
 from station.errors import StationError
-from station.processes import die_with_parent
 from station.speech.settings import VoiceSettings
+from station.support.processes import die_with_parent
 
 RATE_HZ = 16000
 Tone = Literal["heard", "refused"]

@@ -4,7 +4,7 @@ from typing import TypeVar
 
 import imagecodecs
 
-from station.packing import pack, unpack
+from station.support.packing import pack, unpack
 
 T = TypeVar("T")
 

@@ -5,12 +5,12 @@ from typing import Any, Literal
 
 import msgspec
 
-from station.assessment import Assessment, Query
 from station.errors import StationError
-from station.packing import pack, unpack
-from station.selection import Point
 from station.store.database import Database
-from station.text import tidy
+from station.support.packing import pack, unpack
+from station.support.text import tidy
+from station.workflows.assessment import Assessment, Query
+from station.workflows.selection import Point
 
 
 class Case(msgspec.Struct):

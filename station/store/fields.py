@@ -4,7 +4,6 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 
-from station.assessment import Query
 from station.imaging.outlines import Outlines
 from station.imaging.overlap import Placement, Signature
 from station.imaging.quality import Quality
@@ -12,7 +11,8 @@ from station.imaging.region import Region
 from station.store.blobs import from_blob, to_blob
 from station.store.cases import Case, Cases
 from station.store.database import Database
-from station.workflow import Measurements, Objects
+from station.workflows.assessment import Query
+from station.workflows.protocol import Measurements, Objects
 
 T = TypeVar("T")
 _PENDING = "state IN ('captured', 'segmented')"

@@ -7,8 +7,8 @@ import msgspec
 
 from station.bus.messages import Reply, Request
 from station.errors import StationError
-from station.packing import pack, unpack
 from station.store.database import Database
+from station.support.packing import pack, unpack
 
 COMMANDS_KEPT_S = 86_400  # far past any deadline
 

@@ -6,11 +6,11 @@ from typing import TypeVar
 import msgspec
 
 from station.errors import StationError
-from station.references.figures import Validation
 from station.store.blobs import from_blob, to_blob
 from station.store.cases import Cases
 from station.store.database import Database
-from station.workflow import Model, Workflow
+from station.workflows.learning.validation_result import Validation
+from station.workflows.protocol import Model, Workflow
 
 T = TypeVar("T")
 MODELS_KEPT = 50  # of each workflow and method; a model can be as large as its library

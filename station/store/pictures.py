@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from station.errors import StationError
-from station.files import sync_folder, write_whole
 from station.store.database import Database
+from station.support.files import sync_folder, write_whole
 
 _USES = (
     ("fields", "picture"),

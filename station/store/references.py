@@ -5,10 +5,10 @@ from itertools import groupby
 import msgspec
 
 from station.errors import StationError
-from station.selection import Selection
 from station.store.blobs import from_blob, to_blob
 from station.store.database import Database
-from station.workflow import Field, Measurements, Reference, Workflow
+from station.workflows.protocol import Field, Measurements, Reference, Workflow
+from station.workflows.selection import Selection
 
 
 class ReferenceCase(msgspec.Struct, kw_only=True):

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import msgspec
 
-from station.batch import Progress
 from station.errors import StationError
-from station.files import sync_folder, write_whole
 from station.home import Home
 from station.store.database import check_format, copy_database
 from station.store.pictures import NAMES_IN_USE, PictureFolder
 from station.store.store import Store
+from station.support.batch import Progress
+from station.support.files import sync_folder, write_whole
 
 SNAPSHOTS_KEPT = 7
 MANIFEST, DATABASE = "manifest.json", "station.sqlite"

@@ -9,15 +9,15 @@ from typing import Literal
 
 import msgspec
 
+from station.bus.client import Client
 from station.cameras.sources import open_camera, source_name
-from station.client import Client
 from station.errors import StationError
 from station.home import Home
 from station.settings import Settings, load_settings
 from station.speech import checks as speech
 from station.store.pictures import NAMES_IN_USE, PictureFolder
 from station.store.store import Store
-from station.text import counted
+from station.support.text import counted
 
 
 class Finding(msgspec.Struct):

@@ -4,15 +4,15 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from station.batch import Workers
-from station.imaging.reading import read_picture
-from station.imaging.writing import encode_jpeg
-from station.library.importing import import_table
+from station.imaging.decode import read_picture
+from station.imaging.encode import encode_jpeg
 from station.library.simulated import draw_table
+from station.library.table_import import import_table
 from station.library.training import train
 from station.store.database import copy_database
 from station.store.schema import MIGRATIONS
-from station.workflows import build_workflow
+from station.support.batch import Workers
+from station.workflows.registry import build_workflow
 from tests.running import Station
 
 

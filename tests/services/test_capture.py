@@ -12,8 +12,8 @@ import pytest
 from station.bus.live import LEASE_S, LiveView
 from station.casework.frames import load_frame
 from station.errors import StationError
-from station.imaging.reading import read_picture
-from station.imaging.writing import encode_png
+from station.imaging.decode import read_picture
+from station.imaging.encode import encode_png
 from tests.running import Station, draw_field, until
 
 

@@ -7,12 +7,12 @@ from contextlib import closing
 
 import pytest
 
+from station.bus.client import OutcomeUnknown
+from station.bus.commands import COMMANDS
 from station.bus.messages import Request
-from station.client import OutcomeUnknown
-from station.commands import COMMANDS
 from station.errors import StationError
-from station.imaging.reading import read_picture
-from station.imaging.writing import encode_png
+from station.imaging.decode import read_picture
+from station.imaging.encode import encode_png
 from tests.running import draw_field, until
 
 names = (f"C-{number}" for number in itertools.count(1))

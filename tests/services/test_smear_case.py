@@ -3,8 +3,8 @@
 import pytest
 
 from station.errors import StationError
-from station.imaging.reading import read_picture
-from station.imaging.writing import encode_png
+from station.imaging.decode import read_picture
+from station.imaging.encode import encode_png
 from tests.running import Station, draw_field, until
 
 

@@ -14,7 +14,7 @@ from PIL import Image
 
 from station.browser.address import HOST, read_address
 from station.browser.app import MAX_BODY_BYTES
-from station.imaging.reading import read_picture
+from station.imaging.decode import read_picture
 from tests.browsing import fetch
 from tests.running import Station, draw_field, until
 

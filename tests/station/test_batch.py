@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from station.batch import WORTH_A_POOL
+from station.support.batch import WORTH_A_POOL
 from tests.running import STATION, draw_field, until
 
 ON_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard"]

@@ -9,7 +9,7 @@ SCRIPT = """
 import json, sys
 from station.imaging.frame import Frame
 from station.settings import Settings
-from station.workflows import build_slide, build_workflow
+from station.workflows.registry import build_slide, build_workflow
 
 workflow, slide = build_workflow(sys.argv[1], Settings(), sys.argv[2]), build_slide(sys.argv[1])
 frame = Frame(slide.view(0, 0, 320, 320, slide.mpp), slide.mpp)

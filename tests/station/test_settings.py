@@ -6,7 +6,7 @@ import yaml
 from msgspec import to_builtins
 
 from station import shipped
-from station.commands import COMMANDS
+from station.bus.commands import COMMANDS
 from station.errors import StationError
 from station.settings import Settings, load_settings
 
@@ -60,7 +60,8 @@ def test_no_two_commands_share_a_key():
 
 def test_libraries_are_tamed_before_they_load():
     check = (
-        "import os, station.inference as inference, station.tissue as tissue, numba, pathlib\n"
+        "import os, pathlib\nfrom station.support import inference\n"
+        "import numba\nfrom station.workflows import tissue\n"
         "network = inference.open_network(pathlib.Path(tissue.__file__).with_name('nuclei.onnx'))\n"
         "print(os.environ['ORT_DISABLE_TELEMETRY'], numba.config.CACHE_DIR,\n"
         "      network.get_session_options().get_session_config_entry('session.intra_op.allow_spinning'))"

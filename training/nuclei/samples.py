@@ -4,7 +4,7 @@ import cv2
 import numba
 import numpy as np
 
-from station.tissue.network_input import NETWORK_MPP, levelled, levelling
+from station.workflows.tissue.network_input import NETWORK_MPP, levelled, levelling
 
 SIDE = 96
 SHARES = (0.38, 0.2, 0.42)  # of the crops, by set

@@ -9,8 +9,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from station.smear.columns import LEARNED_SIZE
-from station.smear.descriptor import FIELD_UM, SIDE
+from station.workflows.smear.columns import LEARNED_SIZE
+from station.workflows.smear.descriptor import FIELD_UM, SIDE
 from training.smear import augment, sources
 from training.smear.cells import cells_of, pasted, pick, red_cells, view_of, with_neighbour
 from training.smear.loop import Residual, convolution, export, stacked, train

@@ -6,7 +6,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from station.smear.finder import STRIDE, WORKING_MPP
+from station.workflows.smear.finder import STRIDE, WORKING_MPP
 from training.smear import augment, sources
 from training.smear.cells import cells_of, pick, view_of
 from training.smear.loop import Residual, convolution, doubled, export, stacked, train

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import nn
 
-SHIPPED = Path(__file__).parents[2] / "station" / "smear"
+SHIPPED = Path(__file__).parents[2] / "station" / "workflows" / "smear"
 
 
 def convolution(inputs, outputs, stride=1, kernel=3):

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import torch
 
-from station.imaging.resizing import resized
-from station.smear.crops import absorbed
+from station.imaging.resize import resized
+from station.workflows.smear.crops import absorbed
 from training.smear import sources
 from training.smear.first_masks import UNSURE, central_piece, dark_part
 from training.smear.outliner import SIDE, Outliner

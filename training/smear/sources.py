@@ -6,9 +6,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from station.imaging.resizing import resized
-from station.smear import drawn_cells, slide
-from station.smear.crops import glass_colour
+from station.imaging.resize import resized
+from station.workflows.smear import drawn_cells, simulated_slide
+from station.workflows.smear.crops import glass_colour
 from training.public_data import read, read_mask, rows
 from training.smear.first_masks import first_mask
 
@@ -64,7 +64,9 @@ def bccd():
 
 
 def drawn(side=1100):
-    slides = [slide.build(label, 1000 + seed) for label in slide.CLASSES for seed in range(4)]
+    slides = [
+        simulated_slide.build(label, 1000 + seed) for label in simulated_slide.CLASSES for seed in range(4)
+    ]
     view = 0, 0, side, side, MPP
     return [Picture(balanced(one.view(*view)), one.parts(*view), one.label) for one in slides]
 

@@ -10,7 +10,7 @@ import typer
 
 from station import NOTICE
 from station.errors import StationError
-from station.text import printable
+from station.support.text import printable
 from tui.cli import (
     admin,
     analyze,

@@ -7,7 +7,7 @@ import typer
 
 from station.errors import StationError
 from station.home import Home
-from station.text import counted
+from station.support.text import counted
 from tui.cli.shared import Json, open_store, progress_bars, say, say_json
 
 if TYPE_CHECKING:

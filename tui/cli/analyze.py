@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from station.errors import StationError
-from station.text import counted, printable
+from station.support.text import counted, printable
 from tui.cli.case_text import say_features
 from tui.cli.shared import (
     Jobs,
@@ -28,7 +28,7 @@ from tui.cli.shared import (
 )
 
 if TYPE_CHECKING:
-    from station.library.measuring import Measured
+    from station.library.picture_job import Measured
 
 OUT_HELP = "Append the JSON lines here, and skip the files that it holds already."
 
@@ -46,13 +46,13 @@ def analyze(
     as_json: Json = False,
 ) -> None:
     """Outline and measure pictures, storing nothing. Needs no daemon."""
-    from station.batch import Workers
-    from station.imaging.reading import read_file_bytes
+    from station.imaging.decode import read_file_bytes
     from station.imaging.region import Region
-    from station.library.measuring import Job, Measured, Recipe, measure_all
+    from station.library.picture_job import Job, Measured, Recipe, measure_all
     from station.library.table import picture_files
-    from station.selection import Selection
-    from station.workflows import build_workflow
+    from station.support.batch import Workers
+    from station.workflows.registry import build_workflow
+    from station.workflows.selection import Selection
 
     settings = read_settings()
     workflow = build_workflow(workflow_name or settings.workflow, settings, method)

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from station.commands import COMMAND_TIMEOUT_S
+from station.bus.commands import COMMAND_TIMEOUT_S
 from station.errors import StationError
-from station.text import printable
+from station.support.text import printable
 from tui.cli.shared import (
     Json,
     Mpp,
@@ -34,9 +34,9 @@ def capture(
     """Add the camera's field, or files, to the current case."""
     import time
 
+    from station.bus.client import NotRunning
     from station.bus.messages import Request
-    from station.casework.sending import send_file, wait_until_assessed
-    from station.client import NotRunning
+    from station.casework.file_capture import send_file, wait_until_assessed
 
     client, store = connect(), open_store()
     if (case := _current_case(store)) is None:
@@ -94,7 +94,7 @@ def do(
     as_json: Json = False,
 ) -> None:
     """Give the current case any command that voice and keys can, such as undo."""
-    from station.commands import COMMANDS
+    from station.bus.commands import COMMANDS
 
     if name is None:
         say_table((each.name, (each.argument or "").upper(), each.title) for each in COMMANDS.values())
@@ -129,8 +129,8 @@ def scale(
     if (mpp is None) == (micrometer is None):
         raise StationError("give either --mpp or --micrometer")
     if micrometer:
+        from station.imaging.decode import read_picture
         from station.imaging.micrometer import measure_mpp
-        from station.imaging.reading import read_picture
 
         mpp = measure_mpp(read_picture(micrometer).rgb, division_um)
     command("scale", as_json, value=str(mpp), objective=objective)
@@ -139,7 +139,7 @@ def scale(
 @calibrate.command()
 def blank(file: Annotated[Path | None, typer.Argument()] = None, as_json: Json = False) -> None:
     """Take blank glass, in view or in a file, as this objective's flat field and white balance."""
-    from station.imaging.reading import read_file_bytes
+    from station.imaging.decode import read_file_bytes
 
     picture = open_store().pictures.put(read_file_bytes(file)) if file else None
     command("blank", as_json, picture=picture, value=file.name if file else None)

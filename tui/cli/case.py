@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from station.errors import StationError
-from station.text import local_time
+from station.support.text import local_time
 from tui.cli.shared import Json, WorkflowName, command, open_store, say, say_json, say_table
 
 app = typer.Typer(help="Open, show, sign and export cases.", no_args_is_help=True)
@@ -39,7 +39,7 @@ def show(case: CaseId, as_json: Json = False) -> None:
     """Show a case's fields, measurements and suggestion. Needs no daemon."""
     from station.casework.view import view_case
     from station.reports.summary import summarise
-    from station.workflows import build_workflow
+    from station.workflows.registry import build_workflow
     from tui.cli.case_text import say_case
 
     store = open_store()
@@ -109,7 +109,7 @@ def delete(
 @app.command()
 def history(case: CaseId, as_json: Json = False) -> None:
     """Show a case's audit trail, which outlasts the case."""
-    from station.text import tidy
+    from station.support.text import tidy
     from tui.cli.case_text import say_history
 
     if not (entries := open_store().journal.history(tidy(case))):
@@ -141,8 +141,8 @@ def export(
 
 def stats(workflow: WorkflowName = None, as_json: Json = False) -> None:
     """Show how often the suggestion and the signed diagnosis agreed."""
-    from station.references.figures import NO_DECISION
-    from station.workflows import check_name
+    from station.workflows.learning.validation_result import NO_DECISION
+    from station.workflows.registry import check_name
 
     store = open_store()
     pairs = store.cases.agreement(check_name(workflow or store.settings.workflow))

@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 from station import NOTICE
-from station.assessment import Assessment
-from station.references.figures import HEADLINES, Validation
-from station.text import counted, local_time, scale_text, score_text
+from station.support.text import counted, local_time, scale_text, score_text
+from station.workflows.assessment import Assessment
+from station.workflows.learning.validation_result import HEADLINES, Validation
 from tui.cli.shared import say, say_json, say_table
 
 if TYPE_CHECKING:

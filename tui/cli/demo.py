@@ -14,15 +14,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from station.commands import COMMAND_TIMEOUT_S
+from station.bus.commands import COMMAND_TIMEOUT_S
 from station.errors import StationError
 from station.home import Home
-from station.text import counted
+from station.support.text import counted
 from tui.cli import case, dashboard
 from tui.cli.shared import Json, Mpp, WorkflowName, open_store, progress_bars, say
 
 if TYPE_CHECKING:
-    from station.client import Client
+    from station.bus.client import Client
     from station.library.table import Row, Table
     from station.store.store import Store
 
@@ -43,9 +43,9 @@ def demo(
     """Try the station in a throw-away home, on the simulated microscope or a folder of pictures."""
     from station.bus.messages import Request
     from station.cameras.sources import SIMULATED_MPP
-    from station.casework.sending import send_file, wait_until_assessed
+    from station.casework.file_capture import send_file, wait_until_assessed
     from station.library.simulated import draw_table
-    from station.workflows import check_name
+    from station.workflows.registry import check_name
 
     workflow, headless = check_name(workflow or "tissue"), headless or as_json or not sys.stdout.isatty()
     library, shown = _real_pictures(folder, mpp) if folder else (None, [])
@@ -104,10 +104,10 @@ def _real_pictures(folder: Path, mpp: float | None) -> "tuple[Table | None, list
 
 
 def _train(store: "Store", table: "Table", simulated: bool) -> None:
-    from station.batch import Workers
-    from station.library.importing import import_table
+    from station.library.table_import import import_table
     from station.library.training import train
-    from station.workflows import build_workflow
+    from station.support.batch import Workers
+    from station.workflows.registry import build_workflow
 
     workflow = build_workflow(store.settings.workflow, store.settings)
     workers = Workers(1 if simulated else None)
@@ -123,8 +123,8 @@ def _train(store: "Store", table: "Table", simulated: bool) -> None:
 
 @contextmanager
 def _daemon(home: Home, voice: bool) -> "Iterator[Client]":
-    from station.client import Client
-    from station.processes import die_with_parent
+    from station.bus.client import Client
+    from station.support.processes import die_with_parent
 
     command = [sys.executable, "-P", "-m", "tui.cli", "run", *["--no-voice"] * (not voice)]
     log = home.data / "log"

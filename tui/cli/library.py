@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from station.text import counted
+from station.support.text import counted
 from tui.cli.library_upkeep import audit, open_library
 from tui.cli.shared import (
     Jobs,
@@ -20,7 +20,7 @@ from tui.cli.shared import (
 )
 
 if TYPE_CHECKING:
-    from station.references.figures import Validation
+    from station.workflows.learning.validation_result import Validation
 
 app = typer.Typer(help="Build, train and question the library of confirmed cases.", no_args_is_help=True)
 TablePath = Annotated[
@@ -39,10 +39,10 @@ def import_cases(
     as_json: Json = False,
 ) -> None:
     """Add reference cases from a table, or from a .zip that `library export` wrote."""
-    from station.batch import Workers
     from station.library.archive import import_archive
-    from station.library.importing import import_table
     from station.library.table import read_table
+    from station.library.table_import import import_table
+    from station.support.batch import Workers
 
     store, workflow = open_library(workflow_name, method)
     if path.suffix.lower() == ".zip":
@@ -73,8 +73,8 @@ def train(
     workflow_name: WorkflowName = None, method: Method = None, jobs: Jobs = None, as_json: Json = False
 ) -> None:
     """Fit a model, validate it by patient and put it to use. Measures again whatever needs it."""
-    from station.batch import Workers
     from station.library import training
+    from station.support.batch import Workers
 
     store, workflow = open_library(workflow_name, method)
     asked = store.models.training_asked(workflow.name)
@@ -104,16 +104,16 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Validate the library in nested folds by patient. No model is changed."""
-    from station.batch import Workers
     from station.library import training
+    from station.support.batch import Workers
 
     store, workflow = open_library(workflow_name, method)
     with progress_bars() as show:
         validation = training.evaluate(store, workflow, Workers(jobs), show)
     _report(validation, as_json)
     if report:
-        from station.files import write_whole
         from station.reports.validation import validation_page
+        from station.support.files import write_whole
 
         scheme, simulated = store.references.scheme(workflow.name), store.references.simulated
         write_whole(report, validation_page(validation, workflow, scheme, simulated=simulated).encode())
@@ -131,9 +131,9 @@ def query(
     """Assess a table's cases against the library, ignoring their labels and storing nothing."""
     import msgspec
 
-    from station.batch import Workers
-    from station.library.querying import query_table
     from station.library.table import read_table
+    from station.library.table_query import query_table
+    from station.support.batch import Workers
     from tui.cli.case_text import suggestion_line
 
     store, workflow = open_library(workflow_name, method)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from station.errors import StationError
-from station.text import counted, local_time
+from station.support.text import counted, local_time
 from tui.cli.shared import (
     Jobs,
     Json,
@@ -23,7 +23,7 @@ from tui.cli.shared import (
 
 if TYPE_CHECKING:
     from station.store.store import Store
-    from station.workflow import Workflow
+    from station.workflows.protocol import Workflow
 
 app = typer.Typer()
 ReferenceId = Annotated[
@@ -34,7 +34,7 @@ ReferenceId = Annotated[
 @app.command("list")
 def list_references(workflow_name: WorkflowName = None, as_json: Json = False) -> None:
     """List the reference cases."""
-    from station.references.figures import NO_PATIENT
+    from station.workflows.learning.validation_result import NO_PATIENT
 
     store, workflow = open_library(workflow_name)
     keys = "reference", "case", "label", "patient", "pictures"
@@ -62,7 +62,7 @@ def list_references(workflow_name: WorkflowName = None, as_json: Json = False) -
 @app.command()
 def relabel(reference: ReferenceId, label: str, workflow_name: WorkflowName = None) -> None:
     """Give a reference another class."""
-    from station.library.editing import relabel_reference
+    from station.library.corrections import relabel_reference
 
     store, workflow = open_library(workflow_name)
     with store.db.transaction():
@@ -73,7 +73,7 @@ def relabel(reference: ReferenceId, label: str, workflow_name: WorkflowName = No
 @app.command()
 def remove(reference: ReferenceId, workflow_name: WorkflowName = None) -> None:
     """Take a reference, and its pictures, out of the library."""
-    from station.library.editing import remove_reference
+    from station.library.corrections import remove_reference
 
     store, workflow = open_library(workflow_name)
     with store.db.transaction():
@@ -111,8 +111,8 @@ def measure(
     workflow_name: WorkflowName = None, method: Method = None, jobs: Jobs = None, scheduler: Scheduler = None
 ) -> None:
     """Measure the pictures that this version or method has not."""
-    from station.batch import Workers
     from station.library.training import measure_library
+    from station.support.batch import Workers
 
     store, workflow = open_library(workflow_name, method)
     with progress_bars() as show:
@@ -147,7 +147,7 @@ def restore_model(
     model: Annotated[int, typer.Argument(help="Its number in `station library models`.")],
 ) -> None:
     """Put an earlier model back in use."""
-    from station.workflows import build_workflow
+    from station.workflows.registry import build_workflow
 
     store = open_store()
     record = store.models.get(model)
@@ -169,7 +169,7 @@ def history(as_json: Json = False) -> None:
 
 
 def open_library(workflow_name: str | None, method: str | None = None) -> "tuple[Store, Workflow]":
-    from station.workflows import build_workflow
+    from station.workflows.registry import build_workflow
 
     store = open_store()
     return store, build_workflow(workflow_name or store.settings.workflow, store.settings, method)

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from station.commands import COMMAND_TIMEOUT_S
-from station.text import parse_mpp, printable
+from station.bus.commands import COMMAND_TIMEOUT_S
+from station.support.text import parse_mpp, printable
 
 if TYPE_CHECKING:
-    from station.batch import Progress
-    from station.client import Client
+    from station.bus.client import Client
     from station.settings import Settings
     from station.store.store import Store
+    from station.support.batch import Progress
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
 WorkflowName = Annotated[str | None, typer.Option("--workflow", help="tissue (the default) or smear.")]
@@ -94,7 +94,7 @@ def open_store() -> "Store":
 
 def connect() -> "Client":
     """Allows for a daemon that was started an instant ago."""
-    from station.client import Client, NotRunning
+    from station.bus.client import Client, NotRunning
     from station.home import Home
 
     home, until = Home.find(), time.monotonic() + STARTING_GRACE_S

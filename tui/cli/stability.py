@@ -19,11 +19,11 @@ def stability(
     as_json: Json = False,
 ) -> None:
     """Segment one leukocyte from 25 varied rectangles, and show how much its outline varies."""
-    from station.files import write_whole
-    from station.imaging.reading import read_picture
+    from station.imaging.decode import read_picture
+    from station.imaging.encode import encode_png
     from station.imaging.region import Region
-    from station.imaging.writing import encode_png
-    from station.smear.stability import TRIALS, draw_stability, measure_stability
+    from station.support.files import write_whole
+    from station.workflows.smear.paper.stability import TRIALS, draw_stability, measure_stability
 
     region, frame = Region.parse(roi) if roi else None, read_picture(file, mpp)
     if out and out.suffix.lower() != ".png":

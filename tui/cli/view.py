@@ -2,7 +2,7 @@
 
 import time
 
-from station.commands import COMMAND_TIMEOUT_S
+from station.bus.commands import COMMAND_TIMEOUT_S
 from station.errors import StationError
 from tui.cli.shared import Json, connect, say, say_json
 

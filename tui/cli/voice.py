@@ -32,7 +32,7 @@ def hear(
     as_json: Json = False,
 ) -> None:
     """Run the live recogniser on recordings. Nothing is carried out."""
-    from station.commands import COMMANDS
+    from station.bus.commands import COMMANDS
     from station.speech.recordings import hear_recording
 
     listener, errors = _listener(engine, no_wake_word), []

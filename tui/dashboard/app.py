@@ -9,9 +9,9 @@ from textual.screen import Screen
 from station.home import Home
 from station.settings import Settings
 from tui.dashboard.keyboard import Keyboard
-from tui.dashboard.look import THEME
 from tui.dashboard.palette import Palette
 from tui.dashboard.shell import Shell
+from tui.dashboard.theme import THEME
 from tui.dashboard.widgets.picture import Graphics
 
 

@@ -12,7 +12,7 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.strip import Strip
 
-from tui.dashboard.look import BACKGROUND
+from tui.dashboard.theme import BACKGROUND
 
 CELL = WIDTH, HEIGHT = 4, 8
 _Y, _X = np.mgrid[:HEIGHT, :WIDTH]

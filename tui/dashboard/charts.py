@@ -3,7 +3,7 @@
 import numpy as np
 from textual.content import Content
 
-from tui.dashboard.look import RULE, line
+from tui.dashboard.theme import RULE, line
 
 Axis = tuple[float, float]
 _EIGHTHS = " ▁▂▃▄▅▆▇█"

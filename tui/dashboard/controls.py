@@ -8,16 +8,16 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.worker import Worker
 
-from station.assessment import UNIDENTIFIED
+from station.bus.commands import COMMANDS
 from station.bus.messages import Request
-from station.commands import COMMANDS
 from station.errors import StationError
-from station.text import counted
+from station.support.text import counted
+from station.workflows.assessment import UNIDENTIFIED
+from tui.dashboard.case_state import Shown
 from tui.dashboard.dialogs import Ask, Confirm, NewCase
 from tui.dashboard.keys import key_of
-from tui.dashboard.look import BLANK, MUTED, line
 from tui.dashboard.session import Session
-from tui.dashboard.shown import Shown
+from tui.dashboard.theme import BLANK, MUTED, line
 from tui.dashboard.widgets.suggestion import verdict_lines
 
 OBJECTIVES = ("4", "10", "20", "40", "60", "100")

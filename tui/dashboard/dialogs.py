@@ -10,12 +10,12 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Static
 
-from station.commands import COMMANDS
+from station.bus.commands import COMMANDS
 from station.settings import DashboardSettings
-from station.text import class_key, spelt_as
-from station.workflows import NAMES
+from station.support.text import class_key, spelt_as
+from station.workflows.registry import NAMES
 from tui.dashboard.keys import hints, key_label
-from tui.dashboard.look import BLANK, KEY, MUTED, clickable, fitted, joined, line, tab
+from tui.dashboard.theme import BLANK, KEY, MUTED, clickable, fitted, joined, line, tab
 from tui.dashboard.widgets.panel import Panel
 
 T = TypeVar("T")

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from textual.content import Content
 from textual.keys import key_to_character
 
-from station.commands import COMMANDS
-from tui.dashboard.look import KEY, MUTED, clickable, joined, line
+from station.bus.commands import COMMANDS
+from tui.dashboard.theme import KEY, MUTED, clickable, joined, line
 
 COMMAND_BY_CHARACTER = {key_to_character(command.key): name for name, command in COMMANDS.items()}
 

@@ -9,9 +9,9 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
+from station.bus.client import Client
 from station.bus.live import LiveView
-from station.client import Client
-from tui.dashboard.errands import Deliver
+from tui.dashboard.store_worker import Deliver
 
 IDLE_S = 0.2
 FRAMES_PER_S = 10

@@ -5,10 +5,10 @@ from functools import partial
 
 from textual.command import DiscoveryHit, Hit, Hits, Provider
 
-from station.commands import COMMANDS
+from station.bus.commands import COMMANDS
 from tui.dashboard.keys import key_label
-from tui.dashboard.look import KEY, fitted, line
 from tui.dashboard.shell import Shell
+from tui.dashboard.theme import KEY, fitted, line
 
 
 class Palette(Provider):

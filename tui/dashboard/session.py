@@ -5,16 +5,16 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from station.bus.client import Client
+from station.bus.commands import COMMANDS
 from station.bus.messages import Event, Reply, Request, Status
-from station.client import Client
-from station.commands import COMMANDS
 from station.errors import StationError
 from station.home import Home
 from station.settings import Settings
 from station.store.store import Store
-from tui.dashboard.errands import Deliver, Errands
+from tui.dashboard.case_state import Shown, read_shown
 from tui.dashboard.live_feed import IDLE_S, LiveFeed
-from tui.dashboard.shown import Shown, read_shown
+from tui.dashboard.store_worker import Deliver, Errands
 
 POLL_S = 1.0
 STOP_WITHIN_S = 1.0

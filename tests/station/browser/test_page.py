@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from station import NOTICE
 from station.browser.address import read_address
-from station.commands import COMMANDS
+from station.bus.commands import COMMANDS
 from station.reports.export import export_case
 from tests.browsing import chromium, on_screen, wait_until_drawn
 from tests.running import Station, draw_field, until

@@ -14,7 +14,7 @@ import pytest
 
 from station.cameras.protocol import CameraLost
 from station.cameras.sources import open_camera
-from station.imaging.writing import encode_jpeg, encode_png
+from station.imaging.encode import encode_jpeg, encode_png
 
 PASSWORD = "s3cretword"
 

@@ -6,7 +6,7 @@ from station.casework.preview import FAILURES_ALLOWED, Preview
 from station.imaging.frame import Frame
 from station.imaging.quality import judge
 from station.settings import Settings
-from station.workflows import build_slide, build_workflow
+from station.workflows.registry import build_slide, build_workflow
 
 slide = build_slide("tissue")
 frame = Frame(slide.view(0, 0, 320, 240, slide.mpp), slide.mpp)

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from station.tissue.slide import build
+from station.workflows.tissue.simulated_slide import build
 
 
 @pytest.fixture(scope="session")

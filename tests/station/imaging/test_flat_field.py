@@ -6,7 +6,7 @@ from station.errors import StationError
 from station.imaging.flat_field import GLASS_LEVEL, FlatField, correct, from_blank
 from station.imaging.frame import Frame
 from station.imaging.quality import judge
-from station.packing import pack, unpack
+from station.support.packing import pack, unpack
 
 
 def test_a_dim_tinted_uneven_lamp_is_undone(field, glass, vignette, photograph):

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from station.errors import StationError
+from station.imaging.decode import read_picture
 from station.imaging.micrometer import measure_mpp
-from station.imaging.reading import read_picture
 
 
 def ruler(mpp, degrees, tick_um=2.0, blur_px=1.0, spine=True):

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from station.imaging.outlines import Outlines, trace
-from station.packing import pack, unpack
+from station.support.packing import pack, unpack
 
 
 def filled(outlines, shape):

@@ -5,12 +5,12 @@ import msgspec
 import numpy as np
 import pytest
 
+from station.imaging.decode import read_picture
 from station.imaging.frame import Frame
 from station.imaging.overlap import Placement, Signature, locate_all, sign
-from station.imaging.reading import read_picture
 from station.imaging.region import Region
-from station.packing import pack, unpack
-from station.workflows import build_slide
+from station.support.packing import pack, unpack
+from station.workflows.registry import build_slide
 
 
 def locate(new, earlier):

@@ -3,10 +3,10 @@ import msgspec
 import numpy as np
 import pytest
 
+from station.imaging.decode import read_picture
 from station.imaging.frame import Frame
 from station.imaging.quality import Quality, judge
-from station.imaging.reading import read_picture
-from station.workflows import build_slide
+from station.workflows.registry import build_slide
 
 
 def blurred(rgb, sigma_px):

@@ -10,7 +10,7 @@ import tifffile
 from PIL import Image
 
 from station.errors import StationError
-from station.imaging.reading import decode_picture, is_whole, read_file_bytes, read_picture
+from station.imaging.decode import decode_picture, is_whole, read_file_bytes, read_picture
 
 
 @pytest.fixture

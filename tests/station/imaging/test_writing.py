@@ -5,9 +5,9 @@ import pytest
 from PIL import Image
 
 from station.errors import StationError
-from station.imaging.reading import decode_picture
-from station.imaging.resizing import shrink
-from station.imaging.writing import encode_jpeg, encode_lossless, encode_png
+from station.imaging.decode import decode_picture
+from station.imaging.encode import encode_jpeg, encode_lossless, encode_png
+from station.imaging.resize import shrink
 
 
 def by_pillow(data):

@@ -2,18 +2,18 @@ import shutil
 
 import pytest
 
-from station.batch import Workers
 from station.errors import StationError
-from station.library import importing
+from station.library import table_import
 from station.library.archive import export_archive, import_archive
 from station.library.assessor import Assessor
-from station.library.editing import relabel_reference, remove_reference
-from station.library.querying import query_table
+from station.library.corrections import relabel_reference, remove_reference
 from station.library.simulated import draw_table
 from station.library.table import Row, Table
+from station.library.table_query import query_table
 from station.library.training import train
-from station.workflow import Specimen
-from station.workflows import build_workflow
+from station.support.batch import Workers
+from station.workflows.protocol import Specimen
+from station.workflows.registry import build_workflow
 from tests.running import Station
 
 ALONE = Workers(1)
@@ -29,7 +29,7 @@ def workflow(station, method=None):
 
 
 def add(station, rows, progress=lambda *_: None):
-    return importing.import_table(station.store, workflow(station), Table(rows, []), ALONE, progress)
+    return table_import.import_table(station.store, workflow(station), Table(rows, []), ALONE, progress)
 
 
 def fit(station, method=None):
@@ -54,7 +54,7 @@ def library(station):
 
 
 def test_an_import_resumes_and_a_repeat_adds_nothing(station, table, monkeypatch):
-    monkeypatch.setattr(importing, "ROWS_PER_COMMIT", 4)
+    monkeypatch.setattr(table_import, "ROWS_PER_COMMIT", 4)
     steps = iter(range(6))
     with pytest.raises(StopIteration):
         add(station, table.rows, lambda *_: next(steps))

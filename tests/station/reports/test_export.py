@@ -12,7 +12,7 @@ import shapely.geometry
 from station import NOTICE
 from station.casework.view import view_case
 from station.errors import StationError
-from station.imaging.reading import decode_picture, read_picture
+from station.imaging.decode import decode_picture, read_picture
 from station.reports.export import export_case
 from tests.running import draw_field
 
@@ -177,7 +177,7 @@ def test_archive_pairs_each_picture_with_its_outlines(daemon, signed, tmp_path):
 def test_a_signed_case_exports_the_same_after_an_upgrade(daemon, signed, export, monkeypatch):
     forms = "json", "csv", "case-csv", "geojson"
     before = [export(signed, form) for form in forms]
-    monkeypatch.setattr("station.tissue.workflow.REVISION", 999)
+    monkeypatch.setattr("station.workflows.tissue.workflow.REVISION", 999)
     view = view_case(daemon.store, NAME, assess=True)
     assert [export(view, form) for form in forms] == before
     assert "Histogram of area" in export(view, "html")

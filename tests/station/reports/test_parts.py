@@ -11,11 +11,11 @@ from scipy.ndimage import binary_fill_holes
 from sklearn.metrics import roc_auc_score
 
 from station.imaging.outlines import trace
-from station.references import metrics
-from station.references.figures import HeldOut
 from station.reports import plots
 from station.reports.qupath import pixel_edges
 from station.reports.tables import cell
+from station.workflows.learning import metrics
+from station.workflows.learning.validation_result import HeldOut
 
 
 @settings(derandomize=True, deadline=None)

@@ -1,10 +1,16 @@
 import msgspec
 import pytest
 
-from station.references.figures import NO_DECISION, ClassFigures, HeldOut, Interval, Validation
 from station.reports.validation import validation_page
 from station.settings import Settings
-from station.workflows import build_workflow
+from station.workflows.learning.validation_result import (
+    NO_DECISION,
+    ClassFigures,
+    HeldOut,
+    Interval,
+    Validation,
+)
+from station.workflows.registry import build_workflow
 
 CLASSES = ["<b>low", "values"]
 

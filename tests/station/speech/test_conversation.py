@@ -6,7 +6,6 @@ import msgspec
 import pytest
 
 from services.cases import HANDLERS
-from station.assessment import Assessment
 from station.bus.messages import Request
 from station.speech.conversation import Conversation
 from station.speech.grammar import Intent
@@ -15,6 +14,7 @@ from station.speech.phrases import load_phrases
 from station.speech.turns import Turns
 from station.speech.wire import News
 from station.store.cases import Verdict
+from station.workflows.assessment import Assessment
 
 
 class Desk:

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from station.commands import COMMANDS
+from station.bus.commands import COMMANDS
 from station.errors import StationError
 from station.shipped import CONFIG
 from station.speech.grammar import END, START, Grammar, Intent

@@ -14,7 +14,7 @@ from station.home import Home
 from station.store.blobs import from_blob, to_blob
 from station.store.database import Database
 from station.store.schema import MIGRATIONS
-from station.workflow import Objects
+from station.workflows.protocol import Objects
 
 
 def test_writers_wait_for_each_other(tmp_path):

@@ -7,7 +7,7 @@ import typer
 from typer.testing import CliRunner
 
 from station.errors import StationError
-from station.smear import slide
+from station.workflows.smear import simulated_slide
 from tui.cli.stability import stability
 
 
@@ -15,7 +15,7 @@ from tui.cli.stability import stability
 def run(tmp_path, monkeypatch):
     monkeypatch.setenv("STATION_HOME", str(tmp_path))
     monkeypatch.chdir(tmp_path)
-    cv2.imwrite("smear.png", slide.build("FCC", 2).view(0, 0, 640, 480, 0.15)[..., ::-1])
+    cv2.imwrite("smear.png", simulated_slide.build("FCC", 2).view(0, 0, 640, 480, 0.15)[..., ::-1])
     app = typer.Typer()
     app.command()(stability)
     return lambda *arguments: (

@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from station import NOTICE
-from station.commands import COMMANDS
+from station.bus.commands import COMMANDS
 from tests.running import draw_field
 from tests.tui.dashboard.driving import dashboard
 from tui.dashboard.widgets.picture import Picture

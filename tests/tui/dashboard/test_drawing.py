@@ -6,8 +6,8 @@ import pytest
 from station.imaging.outlines import trace
 from tui.dashboard import blocks, sixels
 from tui.dashboard.charts import histogram, span
-from tui.dashboard.look import BACKGROUND
-from tui.dashboard.painting import Scene, Viewport, paint_scene, paint_tiles
+from tui.dashboard.overlays import Scene, Viewport, paint_scene, paint_tiles
+from tui.dashboard.theme import BACKGROUND
 
 
 def test_two_coloured_cells_are_drawn_exactly():

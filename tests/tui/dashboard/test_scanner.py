@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from textual.events import Key
 
-from station.commands import COMMANDS
+from station.bus.commands import COMMANDS
 from station.settings import DashboardSettings
 from tui.dashboard.keys import COMMAND_BY_CHARACTER
 from tui.dashboard.scanner import Scanner

@@ -6,10 +6,10 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 
-from station.assessment import ATTRIBUTES
-from tui.dashboard.loading import Loader
-from tui.dashboard.look import MUTED, joined, line, tab
+from station.workflows.assessment import ATTRIBUTES
 from tui.dashboard.pages.page import PicturePage
+from tui.dashboard.stored_pictures import Loader
+from tui.dashboard.theme import MUTED, joined, line, tab
 from tui.dashboard.widgets.case_part import CasePart
 from tui.dashboard.widgets.fields import Fields
 from tui.dashboard.widgets.gallery import Gallery

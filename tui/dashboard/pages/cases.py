@@ -14,10 +14,10 @@ from textual.widgets import Input
 from station.errors import StationError
 from station.store.cases import Case
 from station.store.store import Store
-from station.text import MAX_NAME_LENGTH, counted, local_time
-from station.workflows import NAMES
-from tui.dashboard.look import GOOD, MUTED, WARNING, Part, clickable, fitted, joined, line, tab
+from station.support.text import MAX_NAME_LENGTH, counted, local_time
+from station.workflows.registry import NAMES
 from tui.dashboard.pages.page import Page
+from tui.dashboard.theme import GOOD, MUTED, WARNING, Part, clickable, fitted, joined, line, tab
 from tui.dashboard.widgets.panel import Box, Panel
 
 STATES, WORKFLOWS = (None, "open", "signed"), (None, *NAMES)

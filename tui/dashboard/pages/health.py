@@ -7,9 +7,9 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from station.bus.messages import Health, Status
-from station.text import capitalised, counted
-from tui.dashboard.look import BAD, GOOD, MUTED, WARNING, Part, fitted, joined, line
+from station.support.text import capitalised, counted
 from tui.dashboard.pages.page import ScrollingPage
+from tui.dashboard.theme import BAD, GOOD, MUTED, WARNING, Part, fitted, joined, line
 from tui.dashboard.widgets.panel import Panel
 
 _HEADING = f"{'Service':<15}{'State':<13}{'Process':>8}{'Restarts':>10}  "

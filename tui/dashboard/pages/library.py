@@ -9,14 +9,15 @@ from textual.binding import Binding, BindingType
 from textual.containers import HorizontalGroup, VerticalGroup
 from textual.content import Content
 
-from station.references.figures import Validation
 from station.store.models import ModelRecord
 from station.store.store import Store
-from station.text import capitalised, counted, local_time
-from station.workflows import NAMES
+from station.support.text import capitalised, counted, local_time
+from station.workflows.learning.validation_result import Validation
+from station.workflows.registry import NAMES
 from tui.dashboard.charts import bar
 from tui.dashboard.keys import key_of
-from tui.dashboard.look import (
+from tui.dashboard.pages.page import ScrollingPage
+from tui.dashboard.theme import (
     BAD,
     BADGE,
     BLANK,
@@ -29,7 +30,6 @@ from tui.dashboard.look import (
     spread,
     tab,
 )
-from tui.dashboard.pages.page import ScrollingPage
 from tui.dashboard.widgets.panel import Panel
 from tui.dashboard.widgets.validation import confusion_lines, figure_lines
 

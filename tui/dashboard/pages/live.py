@@ -10,14 +10,14 @@ from textual.content import Content
 from station.bus.live import LEASE_S, LiveView
 from station.imaging.quality import IN_FOCUS, Quality
 from station.store.fields import StoredField
-from station.text import capitalised, counted, scale_text
+from station.support.text import capitalised, counted, scale_text
+from tui.dashboard.case_state import Shown
 from tui.dashboard.charts import bar
 from tui.dashboard.keys import key_of
-from tui.dashboard.loading import Loader
-from tui.dashboard.look import BADGE, GOOD, MUTED, WARNING, Part, fitted, joined, line
+from tui.dashboard.overlays import Scene
 from tui.dashboard.pages.page import PicturePage
-from tui.dashboard.painting import Scene
-from tui.dashboard.shown import Shown
+from tui.dashboard.stored_pictures import Loader
+from tui.dashboard.theme import BADGE, GOOD, MUTED, WARNING, Part, fitted, joined, line
 from tui.dashboard.widgets.field_view import FieldView
 from tui.dashboard.widgets.panel import Box, Panel
 from tui.dashboard.widgets.suggestion import Suggestion

@@ -8,10 +8,10 @@ from textual.containers import VerticalGroup
 from textual.content import Content
 
 from station import NOTICE
-from station.text import capitalised
+from station.support.text import capitalised
 from tui.dashboard.keys import hints, key_of
-from tui.dashboard.look import BAD, BADGE, GOOD, MUTED, WARNING, Part, fitted, joined, line, spread, tab
 from tui.dashboard.session import Session
+from tui.dashboard.theme import BAD, BADGE, GOOD, MUTED, WARNING, Part, fitted, joined, line, spread, tab
 from tui.dashboard.widgets.panel import Panel
 
 REPLY_SHOWN_S, REFUSAL_SHOWN_S = 4.0, 10.0

@@ -6,9 +6,9 @@ from textual.containers import Container
 from textual.geometry import Size
 
 from station.store.store import Store
-from tui.dashboard.loading import Loader
+from tui.dashboard.case_state import Shown
 from tui.dashboard.session import Session
-from tui.dashboard.shown import Shown
+from tui.dashboard.stored_pictures import Loader
 from tui.dashboard.widgets.picture import Graphics
 
 T = TypeVar("T")

@@ -9,9 +9,9 @@ from textual.geometry import Offset
 from textual.message import Message
 
 from station.imaging.region import Region
-from station.text import capitalised
-from tui.dashboard.look import MUTED, line
-from tui.dashboard.painting import Scene, Viewport, paint_scene
+from station.support.text import capitalised
+from tui.dashboard.overlays import Scene, Viewport, paint_scene
+from tui.dashboard.theme import MUTED, line
 from tui.dashboard.widgets.panel import Panel
 from tui.dashboard.widgets.picture import BlockPicture, Graphics, picture_for
 

@@ -6,10 +6,10 @@ from textual.geometry import Size
 
 from station.store.fields import StoredField
 from station.store.store import Store
-from station.text import capitalised, scale_text
-from tui.dashboard.look import BLANK, MUTED, WARNING, Part, class_colour, clickable, fitted, joined, line
-from tui.dashboard.painting import Scene
-from tui.dashboard.shown import Shown
+from station.support.text import capitalised, scale_text
+from tui.dashboard.case_state import Shown
+from tui.dashboard.overlays import Scene
+from tui.dashboard.theme import BLANK, MUTED, WARNING, Part, class_colour, clickable, fitted, joined, line
 from tui.dashboard.widgets.case_part import CasePart
 from tui.dashboard.widgets.field_view import FieldView
 from tui.dashboard.widgets.panel import Panel

@@ -7,10 +7,10 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.geometry import Size
 
-from station.assessment import ObjectResult
 from station.store.store import Store
-from tui.dashboard.look import BLANK, MUTED, SELECTED, class_colour, line, spread
-from tui.dashboard.shown import Shown
+from station.workflows.assessment import ObjectResult
+from tui.dashboard.case_state import Shown
+from tui.dashboard.theme import BLANK, MUTED, SELECTED, class_colour, line, spread
 from tui.dashboard.widgets.case_part import CasePart
 from tui.dashboard.widgets.tiles import Tile, TileRow
 

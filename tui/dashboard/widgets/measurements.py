@@ -5,13 +5,13 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.geometry import Size
 
-from station.assessment import Ranges
 from station.store.store import Store
-from station.text import capitalised, number
-from station.workflow import Feature
+from station.support.text import capitalised, number
+from station.workflows.assessment import Ranges
+from station.workflows.protocol import Feature
+from tui.dashboard.case_state import Shown
 from tui.dashboard.charts import column_of, histogram, span
-from tui.dashboard.look import BLANK, MUTED, WARNING, class_colour, fitted, line, spread
-from tui.dashboard.shown import Shown
+from tui.dashboard.theme import BLANK, MUTED, WARNING, class_colour, fitted, line, spread
 from tui.dashboard.widgets.case_part import CasePart
 from tui.dashboard.widgets.panel import Panel
 

@@ -7,7 +7,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
 
-from tui.dashboard.look import BLANK, Part, line
+from tui.dashboard.theme import BLANK, Part, line
 
 
 class Panel(Static):

@@ -6,11 +6,11 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.geometry import Size
 
-from station.assessment import ATTRIBUTES, Neighbour
 from station.store.store import Store
-from station.text import number
-from tui.dashboard.look import KEY, MUTED, WARNING, class_colour, clickable, joined, line
-from tui.dashboard.shown import Shown
+from station.support.text import number
+from station.workflows.assessment import ATTRIBUTES, Neighbour
+from tui.dashboard.case_state import Shown
+from tui.dashboard.theme import KEY, MUTED, WARNING, class_colour, clickable, joined, line
 from tui.dashboard.widgets.case_part import CasePart
 from tui.dashboard.widgets.tiles import Tile, TileRow
 

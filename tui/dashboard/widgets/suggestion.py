@@ -4,12 +4,12 @@ from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.content import Content
 
-from station.text import capitalised, local_time, number, score_text
+from station.support.text import capitalised, local_time, number, score_text
+from tui.dashboard.case_state import Shown
 from tui.dashboard.charts import bar
 from tui.dashboard.keys import hints, key_of
-from tui.dashboard.look import BLANK, GOOD, MUTED, WARNING, class_colour, fitted, line, spread
 from tui.dashboard.session import Session
-from tui.dashboard.shown import Shown
+from tui.dashboard.theme import BLANK, GOOD, MUTED, WARNING, class_colour, fitted, line, spread
 from tui.dashboard.widgets.panel import Panel
 
 EVIDENCE_SHOWN = 4

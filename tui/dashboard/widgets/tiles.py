@@ -11,8 +11,8 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.message import Message
 
-from tui.dashboard.look import BLANK, fitted, line
-from tui.dashboard.painting import paint_tiles
+from tui.dashboard.overlays import paint_tiles
+from tui.dashboard.theme import BLANK, fitted, line
 from tui.dashboard.widgets.panel import Panel
 from tui.dashboard.widgets.picture import Graphics, picture_for
 

@@ -2,10 +2,10 @@
 
 from textual.content import Content
 
-from station.references.figures import HEADLINES, Interval, Validation
-from station.text import capitalised, counted
+from station.support.text import capitalised, counted
+from station.workflows.learning.validation_result import HEADLINES, Interval, Validation
 from tui.dashboard.charts import span
-from tui.dashboard.look import BAD, BLANK, GOOD, MUTED, WARNING, fitted, line, spread
+from tui.dashboard.theme import BAD, BLANK, GOOD, MUTED, WARNING, fitted, line, spread
 
 _NAME, _FIGURES = 27, 19
 

@@ -1,0 +1,116 @@
+"""One cell's row of measurements, in the order of `columns`."""
+
+import cv2
+import numpy as np
+
+from station.imaging.frame import Frame
+from station.imaging.resize import resized
+from station.workflows.protocol import NUCLEUS, Objects
+from station.workflows.smear import columns, fourier, texture
+from station.workflows.smear.crops import luv
+from station.workflows.smear.descriptor import describe
+from station.workflows.smear.outliner import centroid
+
+_MPP = 0.125  # outlines and textures are measured at this scale, whatever the picture's
+_CHROMATIN_UM = (0.15, 0.3, 0.6)
+
+
+def one_outline(mask: np.ndarray) -> np.ndarray:
+    """The (m, 2) outline of a mask. Separate pieces are joined by a thread across their shortest gap."""
+    joined = mask.astype(np.uint8)
+    while len(pieces := cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]) > 1:
+        first, rest = pieces[0][:, 0], np.concatenate(pieces[1:])[:, 0]
+        gaps = np.square(first[:, None] - rest).sum(axis=2)
+        near, far = np.unravel_index(gaps.argmin(), gaps.shape)
+        cv2.line(joined, first[near].tolist(), rest[far].tolist(), 1)
+    points = pieces[0][:, 0].astype(np.float64)
+    return np.mean([np.roll(points, step, axis=0) for step in (-2, -1, 0, 1, 2)], axis=0)  # no staircase
+
+
+def _form(mask: np.ndarray, outline: np.ndarray) -> list[float]:
+    """Roundness, solidity and elongation; each is 1 for a disc."""
+    points = outline.astype(np.float32)
+    area = cv2.contourArea(points)
+    moments = cv2.moments(mask.view(np.uint8), binaryImage=True)
+    spread = (
+        np.array([[moments["mu20"], moments["mu11"]], [moments["mu11"], moments["mu02"]]]) / moments["m00"]
+    )
+    minor, major = np.linalg.eigvalsh(spread) + 1 / 12
+    return [
+        4 * np.pi * area / max(cv2.arcLength(points, True) ** 2, 1),
+        area / max(cv2.contourArea(cv2.convexHull(points)), 1),
+        np.sqrt(major / minor),
+    ]
+
+
+def _core(mask: np.ndarray) -> np.ndarray:
+    """A mask without its blurred edge, unless that is all there is."""
+    core = cv2.erode(mask.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
+    return core if core.sum() >= 10 else mask
+
+
+def _grain(lightness: np.ndarray, mask: np.ndarray, sizes_um: tuple[float, ...]) -> list[float]:
+    """The contrast inside a mask, in L*, of the detail between each size and the one before."""
+    weight, finer, contrasts = mask.astype(np.float32), lightness[mask], []
+    for size in sizes_um:
+        total, share = (
+            cv2.GaussianBlur(plane, (0, 0), size / _MPP)[mask] for plane in (lightness * weight, weight)
+        )
+        contrasts.append(float(np.std(finer - total / share)))
+        finer = total / share
+    return contrasts
+
+
+def _cut(mask: np.ndarray, box: np.ndarray, shape: tuple[int, ...]) -> float:
+    """The length of a cell's contact with the picture's edge, relative to its own."""
+    x, y, width, height = box
+    edges = (
+        (mask[:, 0], x == 0),
+        (mask[0], y == 0),
+        (mask[:, -1], x + width == shape[1]),
+        (mask[-1], y + height == shape[0]),
+    )
+    return sum(int(edge.sum()) for edge, touches in edges if touches) / max(width, height)
+
+
+def measure_cell(frame: Frame, objects: Objects, number: int, learned: bool) -> np.ndarray:
+    assert objects.parts is not None and objects.working_mpp is not None
+    x, y, width, height = box = objects.extras["boxes"][number - 1]
+    place, glass = np.s_[y : y + height, x : x + width], objects.extras["glass"]
+    own_cell = objects.labels[place] == number
+    own_nucleus = own_cell & (objects.parts[place] == NUCLEUS)
+    cell_px, nucleus_px = np.count_nonzero(own_cell), np.count_nonzero(own_nucleus)
+
+    zoom = objects.working_mpp / _MPP
+    size = max(round(width * zoom), 1), max(round(height * zoom), 1)
+    colours = luv(resized(frame.rgb[place], *size), glass)
+    coverage = resized(own_cell.astype(np.float32), *size)
+    cell = coverage >= coverage.max() / 2
+    nucleus = resized(own_nucleus.astype(np.float32), *size) >= 0.5
+    nucleus = nucleus if nucleus.any() else cell  # a platelet has none, and is described whole
+    cytoplasm = cell & ~nucleus if (cell & ~nucleus).any() else cell
+    lightness, chromatin, plasma = np.ascontiguousarray(colours[..., 0]), _core(nucleus), _core(cytoplasm)
+
+    outline = one_outline(nucleus)
+    shape, placement = fourier.invariants((outline + 0.5) * (width, height) / size + (x - 0.5, y - 0.5))
+    texture_mean, covariance = texture.mrsar(lightness, nucleus)
+    return np.hstack(
+        [
+            np.array([nucleus_px, cell_px]) * (frame.mpp or 1) ** 2,
+            cell_px / nucleus_px - 1 if nucleus_px else 0,
+            _form(nucleus, outline),
+            np.hypot(*(centroid(nucleus) - centroid(cell))) / np.sqrt(cell.sum() / np.pi),
+            _form(cell, one_outline(cell)),
+            _grain(lightness, chromatin, _CHROMATIN_UM),
+            _grain(lightness, plasma, (0.4,)),
+            colours[chromatin].mean(axis=0),
+            colours[plasma].mean(axis=0),
+            objects.working_mpp,
+            0 if objects.extras["of_one_cell"][0] else _cut(own_cell, box, objects.labels.shape),
+            placement,
+            shape,
+            texture_mean,
+            covariance[columns.UPPER_TRIANGLE],
+            describe(frame.rgb, glass, centroid(own_cell) + box[:2], objects.working_mpp) if learned else [],
+        ]
+    )

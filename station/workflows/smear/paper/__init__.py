@@ -1,0 +1,1 @@
+"""The published segmentation of Comaniciu et al., kept as the reference."""

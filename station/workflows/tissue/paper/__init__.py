@@ -1,0 +1,1 @@
+"""The published method of Spyridonos et al., kept as the reference."""

@@ -1,0 +1,69 @@
+"""The H&E workflow. Each step imports what it needs, so a process loads only its own step's libraries."""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+
+from station.imaging.frame import Frame
+from station.imaging.region import Region
+from station.workflows.assessment import Assessment
+from station.workflows.protocol import Feature, Measurements, Model, Objects, Reference, Specimen, Workflow
+from station.workflows.tissue import grade, model_fit, network_version
+from station.workflows.tissue.features import DEFAULT_FEATURES, PAPER_FEATURES
+from station.workflows.tissue.model import TissueModel
+from station.workflows.tissue.settings import TissueSettings
+
+REVISION = 5  # rises with any change to the features or to the paper's segmenter
+
+
+def build(settings: TissueSettings) -> Workflow:
+    return TissueWorkflow(settings)
+
+
+class TissueWorkflow:
+    name = "tissue"
+    noun = ("nucleus", "nuclei")
+    model_type: type[Model] = TissueModel
+
+    def __init__(self, settings: TissueSettings) -> None:
+        self.settings = settings
+        self.method: str = settings.method
+        # The network matters to the paper's method too: it finds the scale where that is unknown.
+        self.version = f"{self.method}-{REVISION}-{network_version.VERSION}"
+        self.features: Sequence[Feature] = PAPER_FEATURES if self.method == "paper" else DEFAULT_FEATURES
+
+    def segment(self, frame: Frame, region: Region | None = None) -> Objects:
+        """A region is treated as a picture of its own: nuclei cut by its edge are outlined, not measured."""
+        if region is None:
+            return self._segment(frame)
+        height, width = frame.rgb.shape[:2]
+        region = region.clipped(width, height)
+        objects = self._segment(msgspec.structs.replace(frame, rgb=frame.rgb[region.slices].copy()))
+        labels = np.zeros((height, width), np.int32)
+        labels[region.slices] = objects.labels
+        extras = objects.extras | {"region": np.array(msgspec.structs.astuple(region))}
+        return msgspec.structs.replace(objects, labels=labels, extras=extras)
+
+    def _segment(self, frame: Frame) -> Objects:
+        if self.method == "paper":
+            from station.workflows.tissue.paper.segmenter import segment_as_published
+
+            return segment_as_published(frame)
+        from station.workflows.tissue.segmenter import segment_nuclei
+
+        return segment_nuclei(frame)
+
+    def measure(self, frame: Frame, objects: Objects) -> Measurements:
+        from station.workflows.tissue.nucleus_values import measure
+
+        return measure(frame, objects, as_published=self.method == "paper")
+
+    def condense(self, reference: Reference, library_size: int) -> Reference:
+        return model_fit.condense(reference, library_size)
+
+    def fit(self, references: Sequence[Reference]) -> TissueModel:
+        return model_fit.fit(references, self.settings)
+
+    def assess(self, specimen: Specimen, model: TissueModel | None) -> Assessment:
+        return grade.assess(specimen, model, self.settings)
