@@ -3,6 +3,7 @@
 
 source: none              # sim, none, a folder, a device number, a video file or URL, a Micro-Manager .cfg
 workflow: tissue          # of a case that names none: tissue or smear
+objectives: ["4", "10", "20", "40", "60", "100"]  # voice accepts only these
 reserve_mb: 500           # captures are refused when the disk has less free than this
 queue_limit: 500          # and when this many fields are waiting to be measured
 

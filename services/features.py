@@ -14,7 +14,7 @@ class Features(Stage):
         workflow.measure(frame, workflow.segment(frame))
 
     def process(self, field: StoredField, frame: Frame, workflow: Workflow) -> bool:
-        objects = self.store.fields.objects(field.id)
+        objects = self.store.fields.objects(field.id, workflow.objects_type)
         if objects is None or field.version != workflow.version:
             with self.store.db.transaction():
                 self.store.fields.start_again(field, field.region)

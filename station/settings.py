@@ -2,15 +2,15 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 import msgspec
 import yaml
 
 from station.errors import StationError
 from station.speech.settings import VoiceSettings
-from station.workflows.smear.settings import SmearSettings
-from station.workflows.tissue.settings import TissueSettings
+from station.workflows.declaration import WorkflowSettings
+from station.workflows.registry import DECLARATIONS, DEFAULT, NAMES, check_name
 
 MAX_YAML_BYTES = 200_000
 MAX_YAML_DEPTH = 20
@@ -34,13 +34,12 @@ class ViewerSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     port: Annotated[int, msgspec.Meta(ge=0, le=65535)] = 0
 
 
-class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class _StationSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     source: str = "none"
-    workflow: Literal["tissue", "smear"] = "tissue"
+    workflow: str = DEFAULT
+    objectives: tuple[str, ...] = ("4", "10", "20", "40", "60", "100")
     reserve_mb: Annotated[int, msgspec.Meta(ge=0)] = 500
     queue_limit: Annotated[int, msgspec.Meta(ge=1)] = 500
-    tissue: TissueSettings = TissueSettings()
-    smear: SmearSettings = SmearSettings()
     voice: VoiceSettings = VoiceSettings()
     viewer: ViewerSettings = ViewerSettings()
     dashboard: DashboardSettings = DashboardSettings()
@@ -49,6 +48,20 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         if self.source.lower() in ("none", "sim"):  # `None` is no folder's name
             msgspec.structs.force_setattr(self, "source", self.source.lower())
 
+    def of(self, workflow: str) -> WorkflowSettings:
+        return getattr(self, check_name(workflow))
+
+
+if TYPE_CHECKING:
+    Settings = _StationSettings
+else:  # with a section for each workflow
+    _SECTIONS = [(name, each.settings, each.settings()) for name, each in DECLARATIONS.items()]
+    Settings = msgspec.defstruct(
+        "Settings",
+        [("workflow", Literal[NAMES], DEFAULT), *_SECTIONS],
+        bases=(_StationSettings,),
+        frozen=True,
+    )
 
 _SETTINGS: Any = msgspec.inspect.type_info(Settings)
 _TYPE_NAMES = {

@@ -21,7 +21,7 @@ from station.store.fields import StoredField
 from station.store.store import Store
 from station.workflows.assessment import Neighbour
 from station.workflows.protocol import Measurements, Workflow
-from station.workflows.registry import build_workflow
+from station.workflows.registry import declaration_of
 
 ENLARGED_SIDE = 2048
 
@@ -43,7 +43,7 @@ def current_case(store: Store) -> dict[str, Any] | None:
         view = view_case(store, case.name)
     chosen = view.chosen_field
     return msgspec.structs.asdict(view.case) | {
-        "noun": build_workflow(case.workflow, store.settings).noun,
+        "noun": declaration_of(case.workflow).noun,
         "classes": list(dict.fromkeys([*view.assessment.scores, *store.classes(case.workflow)])),
         "updating": view.updating,
         "signings": view.signings,
@@ -91,7 +91,7 @@ def close_up(store: Store, pyramid: Pyramid, field_id: int, object_id: int) -> b
     with store.db.snapshot():
         field = stored_field(store, field_id)
         measurements, drawing = measurements_of(store, field), store.fields.drawing(field_id)
-        sketch = getattr(_workflow(store, field, measurements), "sketch", None)
+        sketch = _workflow(store, field, measurements).sketch
     if drawing is None or object_id not in measurements.ids.tolist():
         raise StationError("the field has no such object")
     row = measurements.ids.tolist().index(object_id)
@@ -103,7 +103,7 @@ def close_up(store: Store, pyramid: Pyramid, field_id: int, object_id: int) -> b
         "region": region,
         "outlines": _polygons(drawing.outlines, object_id),
         "nuclei": _polygons(drawing.nuclei, object_id) if drawing.nuclei else [],
-        "sketch": sketch(measurements.values[row]).round(2) if sketch else None,
+        "sketch": sketch(measurements, row),
     }
     return _parcel(head, encode_png(pyramid.level(store, field, 0)[region.slices]))
 

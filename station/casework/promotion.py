@@ -54,7 +54,7 @@ def confirm(store: Store, request: Request) -> Reply:
 
 
 def _library_labels_objects(store: Store, case: Case) -> bool | None:
-    record = store.models.active(case.workflow, getattr(store.settings, case.workflow).method)
+    record = store.models.active(case.workflow, store.settings.of(case.workflow).method)
     return record.labels_objects if record else None
 
 

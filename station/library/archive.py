@@ -66,7 +66,7 @@ def import_archive(store: Store, workflow: str, path: Path) -> Imported:
 def _manifest(store: Store, workflow: str, content: bytes) -> _Manifest:
     if msgspec.json.decode(content, type=_Format).format > FORMAT:
         raise StationError("a newer station wrote this library: upgrade to import it")
-    manifest, scheme = msgspec.json.decode(content, type=_Manifest), getattr(store.settings, workflow).scheme
+    manifest, scheme = msgspec.json.decode(content, type=_Manifest), store.settings.of(workflow).scheme
     if manifest.workflow != workflow:
         raise StationError(f"this is a {manifest.workflow} library: give --workflow {manifest.workflow}")
     if manifest.simulated != store.references.simulated:

@@ -16,7 +16,7 @@ from station.settings import Settings
 from station.support.batch import Workers
 from station.support.packing import pack, unpack
 from station.workflows.protocol import Field, Measurements, Specimen, Workflow
-from station.workflows.registry import build_workflow
+from station.workflows.registry import build_workflow, declaration_of
 from station.workflows.selection import Selection
 
 Tag = TypeVar("Tag")
@@ -88,7 +88,7 @@ def _measure(job: Job) -> Measured:
     workflow = _workflow(job.recipe)
     frame = corrected(decode_picture(job.data, job.name, job.mpp), job.flat_field)
     started = time.perf_counter()
-    objects = workflow.segment(frame, job.selection.region)
+    objects = workflow.segment(frame, job.selection.region, job.selection.added)
     segmented = time.perf_counter()
     measurements = workflow.measure(frame, objects)
     ms = {"segment": (segmented - started) * 1000, "measure": (time.perf_counter() - segmented) * 1000}
@@ -106,7 +106,7 @@ def _measure(job: Job) -> Measured:
     )
 
 
-def fault_of(measured: Measured, noun: str) -> str | None:
+def fault_of(measured: Measured, workflow: str) -> str | None:
     """Why a table's picture cannot stand for its label."""
-    empty = None if len(measured.measurements.ids) else f"no {noun} was found"
+    empty = None if len(measured.measurements.ids) else f"no {declaration_of(workflow).noun[0]} was found"
     return measured.measurements.problem or measured.quality.problem or empty

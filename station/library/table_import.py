@@ -92,7 +92,7 @@ class _Import:
             raise StationError(
                 f"the library has this as {case.label!r}: relabel or remove reference {case.id}"
             )
-        if case and row.patient and case.patient != row.patient.casefold():
+        if case and row.patient and patient_key(case.patient, key) != patient_key(row.patient, key):
             raise StationError(f"the library has this picture as another patient's, in reference {case.id}")
         if measured is None or self._held(row, picture):
             self._outcome.already_there += 1
@@ -105,7 +105,7 @@ class _Import:
         reference_id = case.id if case else references.add(name, new_case)
         stored = ReferencePicture(picture=picture, selection=OF_A_ROW, mpp=measured.measurements.mpp)
         field_id = references.add_picture(name, reference_id, stored)
-        measured.measurements.problem = fault = fault_of(measured, self._workflow.noun[0])
+        measured.measurements.problem = fault = fault_of(measured, self._workflow.name)
         references.save_measurements(field_id, self._workflow.version, measured.measurements)
         self._outcome.added += 1
         if fault:

@@ -66,7 +66,7 @@ def query_table(
 
 def _assess(assessor: Assessor, measured: list[tuple[Row, Measured]], patient: str | None) -> Assessment:
     """Bad pictures are left out. With none but bad ones there are scores, and no decision."""
-    faults = [fault_of(result, assessor.workflow.noun[0]) for _, result in measured]
+    faults = [fault_of(result, assessor.workflow.name) for _, result in measured]
     fields = [Field(number, result.measurements) for number, (_, result) in enumerate(measured, 1)]
     sound = [field for field, fault in zip(fields, faults, strict=True) if not fault]
     assessment, _ = assessor.assess(Specimen(sound or fields, patient))

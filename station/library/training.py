@@ -37,7 +37,7 @@ def measure_library(store: Store, workflow: Workflow, workers: Workers, progress
         if not isinstance(measured, Measured):
             raise StationError(f"reference {stored.reference_id}: {measured}; restore or remove it")
         if stored.selection.subject:  # a person has already judged what came from the station's own cases
-            measured.measurements.problem = fault_of(measured, workflow.noun[0])
+            measured.measurements.problem = fault_of(measured, workflow.name)
         store.references.save_measurements(stored.id, workflow.version, measured.measurements)
         progress("measuring", done, len(missing))
     return len(missing)

@@ -14,21 +14,21 @@ from station.store.fields import Drawing, StoredField
 from station.store.store import Store
 from station.workflows.assessment import Assessment
 from station.workflows.protocol import Measurements, Workflow
-from station.workflows.registry import METHODS, build_workflow
+from station.workflows.registry import build_workflow, declaration_of
 
 Status = Literal["counted", "excluded", "counted before", "left out"]
 
 
 def workflow_behind(store: Store, name: str, measurements: Measurements) -> Workflow:
     """The one whose features name these columns. Every version of a method has the same columns."""
-    candidates = (build_workflow(name, store.settings, method) for method in METHODS)
-    return next(each for each in candidates if len(each.features) == measurements.values.shape[1])
+    candidates = (build_workflow(name, store.settings, method) for method in declaration_of(name).methods)
+    return next(each for each in candidates if len(each.columns) == measurements.values.shape[1])
 
 
 def shown_values(workflow: Workflow, measurements: Measurements) -> tuple[list[str], np.ndarray]:
     """The columns that mean something to a person, named with their units."""
-    columns = [column for column, feature in enumerate(workflow.features) if feature.shown]
-    keys = [workflow.features[column].key(measurements.mpp) for column in columns]
+    columns = [column for column, feature in enumerate(workflow.columns) if feature.shown]
+    keys = [workflow.columns[column].key(measurements.mpp) for column in columns]
     return keys, measurements.values[:, columns]
 
 
@@ -60,7 +60,7 @@ class Dossier:
         self.fields = [field for field in self.view.fields if field_number in (None, field.number)]
         if field_number is not None and not self.fields:
             raise StationError(f"the case has no field {field_number}")
-        self.noun = build_workflow(view.case.workflow, store.settings).noun
+        self.noun = declaration_of(view.case.workflow).noun
         self._workflows: dict[str | None, Workflow] = {}  # by version
         self._labels = {(each.field, each.object): each.label for each in self.assessment.objects}
 

@@ -52,7 +52,7 @@ def known_classes(home: Home) -> list[str]:
     """Of every workflow. An empty home is left empty."""
     settings = load_settings(home.config)
     if not home.database.exists():
-        return [name for workflow in NAMES for name in getattr(settings, workflow).known_classes]
+        return [name for workflow in NAMES for name in settings.of(workflow).known_classes]
     from station.store.store import Store
 
     with closing(Store(home, settings)) as store:

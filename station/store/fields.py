@@ -143,8 +143,8 @@ class Fields:
     def signature(self, field_id: int) -> Signature | None:
         return self._result(field_id, "signature", Signature)
 
-    def objects(self, field_id: int) -> Objects | None:
-        return self._result(field_id, "objects", Objects)
+    def objects(self, field_id: int, kind: type[Objects]) -> Objects | None:
+        return self._result(field_id, "objects", kind)
 
     def drawing(self, field_id: int) -> Drawing | None:
         return self._result(field_id, "drawing", Drawing)

@@ -32,7 +32,7 @@ class Store:
 
     def classes(self, workflow: str) -> list[str]:
         """The class names of the configured scheme, then any others in the library."""
-        configured = getattr(self.settings, workflow).known_classes
+        configured = self.settings.of(workflow).known_classes
         return list(dict.fromkeys([*configured, *self.references.classes(workflow)]))
 
     def close(self) -> None:

@@ -34,6 +34,11 @@ def checked(text: str | None, what: str, limit: int = MAX_NAME_LENGTH) -> str:
     return text
 
 
+def name_key(name: str) -> str:
+    """Equal for ids that differ only in case or in how they were typed, in any script."""
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", tidy(name)).casefold())
+
+
 def class_key(label: str) -> str:
     """Equal for `High Grade`, `high-grade` and `high_grade`; `ER-` keeps its sign."""
     return re.sub(r"(?<=\w)[-_‐‑–](?=\w)", " ", tidy(label).casefold())

@@ -11,14 +11,22 @@ from station.imaging.region import Region
 from station.workflows.assessment import Assessment, Query
 
 NUCLEUS = 2  # in `Objects.parts`, where cytoplasm is 1
+TYPE = "type"  # the categorical column that names each object's type, where a workflow has one
 
 
-class Feature(msgspec.Struct, frozen=True):
+class Column(msgspec.Struct, frozen=True, omit_defaults=True):
     """One column of `Measurements.values`."""
 
     name: str
     length_power: int = 0  # 1 for a length, 2 for an area: in µm where the scale is known, else in pixels
     shown: bool = True  # False for a coordinate of a descriptor, which means nothing to a person
+    title: str = ""  # what every screen and report calls it; empty for its name
+    meaning: str = ""  # one line
+    categories: tuple[str, ...] = ()  # with these, a value is the index of one, or NaN for none
+
+    @property
+    def label(self) -> str:
+        return self.title or self.name.replace("_", " ")
 
     def unit(self, mpp: float | None) -> str:
         return ("", "µm", "µm²")[self.length_power] if mpp else ("", "px", "px²")[self.length_power]
@@ -30,7 +38,7 @@ class Feature(msgspec.Struct, frozen=True):
 
 
 class Objects(msgspec.Struct):
-    """The nuclei or cells of one picture, in that picture's own pixels."""
+    """The nuclei or cells of one picture, in its own pixels. A workflow's subclass adds its by-products."""
 
     labels: np.ndarray  # (height, width) int32: 0 is background, objects are 1 to n
     parts: np.ndarray | None = None  # (height, width) uint8: 1 cytoplasm, 2 nucleus
@@ -44,11 +52,25 @@ class Measurements(msgspec.Struct):
 
     ids: np.ndarray  # (n,) int32, as in Objects.labels
     boxes: np.ndarray  # (n, 4) int32: x, y, width, height
-    values: np.ndarray  # (n, len(Workflow.features)) float32
+    values: np.ndarray  # (n, len(columns)) float32
     mpp: float | None  # the frame's; None means that sizes are in pixels
     colour: list[float]  # a few statistics of the whole picture's colour, for the colour-alone baseline
     problem: str | None = None
     subject: int | None = None  # the one object that a library row means; None for all of them
+    columns: tuple[Column, ...] = ()
+    notes: tuple[str, ...] = ()  # what a person should know, such as that a bubble was left out
+
+    def column(self, name: str) -> np.ndarray | None:
+        """The values of the column of that name, if there is one."""
+        names = [column.name for column in self.columns]
+        return self.values[:, names.index(name)] if name in names else None
+
+    def categories(self, name: str) -> list[str | None]:
+        """Each row's entry in a categorical column; all None if there is no such column."""
+        if (codes := self.column(name)) is None:
+            return [None] * len(self.ids)
+        names = next(column.categories for column in self.columns if column.name == name)
+        return [names[int(code)] if code >= 0 else None for code in codes.tolist()]
 
     @property
     def sound(self) -> bool:
@@ -70,7 +92,12 @@ class Field(msgspec.Struct):
 
     id: int
     measurements: Measurements
-    corrections: dict[int, str] = {}  # object id: the class a person gave it
+    corrections: dict[int, str] = {}  # object id: the class that a person gave it or accepted
+    marks: dict[str, dict[int, bool]] = {}  # by `Mark.name`: each object that a person said yes or no to
+
+
+class Digest(msgspec.Struct):
+    """The base of what `Workflow.condense` keeps of a reference's objects."""
 
 
 class Specimen(msgspec.Struct):
@@ -80,7 +107,8 @@ class Specimen(msgspec.Struct):
     patient: str | None = None  # references of this patient stay unseen
     query: Query = Query()
     detail: bool = True  # False when only label, reason and scores are read, as in validation
-    digest: Any = None  # that of a condensed reference
+    digest: Digest | None = None  # that of a condensed reference
+    inputs: dict[str, float] = {}  # by `Input.name`: what a person typed in
 
 
 class Reference(msgspec.Struct):
@@ -90,11 +118,11 @@ class Reference(msgspec.Struct):
     label: str
     patient: str  # never empty: a reference without a patient id has one of its own
     fields: list[Field]
-    digest: Any = None  # what `Workflow.condense` made of the objects, of which `fields` then holds a sample
+    digest: Digest | None = None  # with one, `fields` holds only a sample of the objects
 
 
 class Model(msgspec.Struct, kw_only=True):
-    """The base of what `fit` returns. It is stored with `station.packing`."""
+    """The base of what `fit` returns. It is stored with `station.support.packing`."""
 
     classes: list[str]
     notes: list[str] = []  # what was chosen in fitting, as sentences
@@ -107,13 +135,17 @@ class Workflow(Protocol):
     name: str
     method: str
     version: str  # changes with anything that changes measurements; only equal versions are compared
-    noun: tuple[str, str]  # ("nucleus", "nuclei")
-    features: Sequence[Feature]  # fixed once released: signed cases keep only the values
+    columns: tuple[Column, ...]  # of what `measure` gives
+    objects_type: type[Objects]
     model_type: type[Model]
 
-    def segment(self, frame: Frame, region: Region | None = None) -> Objects: ...
+    def segment(self, frame: Frame, region: Region | None = None, added: Sequence[Region] = ()) -> Objects:
+        """Only what lies in `region`. Each of `added` is a rectangle round an object that must be there."""
 
     def measure(self, frame: Frame, objects: Objects) -> Measurements: ...
+
+    def sketch(self, measurements: Measurements, row: int) -> np.ndarray | None:
+        """The (m, 2) outline that an object's shape values describe, in the picture's pixels, if they do."""
 
     def condense(self, reference: Reference, library_size: int) -> Reference:
         """No more of a reference than `fit` and validation need, so that a large library fits in memory."""

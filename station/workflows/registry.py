@@ -1,19 +1,28 @@
-"""The workflows by name. Each is a folder with `settings`, `workflow.build` and `slide.build`."""
+"""The workflows by name.
+
+Each is a folder here with `declaration.DECLARATION`, `workflow.build` and `simulated_slide.build`.
+"""
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
 
 from station.errors import StationError
+from station.workflows.declaration import Declaration
 
 if TYPE_CHECKING:
     from station.cameras.protocol import Slide
     from station.settings import Settings
     from station.workflows.protocol import Workflow
 
-NAMES = ("tissue", "smear")
-METHODS = ("default", "paper")
+DEFAULT = "tissue"
+_FOLDERS = (path.parent.name for path in Path(__file__).parent.glob("*/declaration.py"))
+NAMES = tuple(sorted(_FOLDERS, key=lambda name: (name != DEFAULT, name)))
+DECLARATIONS: dict[str, Declaration] = {
+    name: import_module(f"station.workflows.{name}.declaration").DECLARATION for name in NAMES
+}
 
 
 def check_name(name: str) -> str:
@@ -22,12 +31,16 @@ def check_name(name: str) -> str:
     return name
 
 
+def declaration_of(name: str) -> Declaration:
+    return DECLARATIONS[check_name(name)]
+
+
 def build_workflow(name: str, settings: "Settings", method: str | None = None) -> "Workflow":
-    own = getattr(settings, check_name(name))
+    own, methods = settings.of(name), declaration_of(name).methods
     if method is not None:
-        if method not in METHODS:
-            raise StationError(f"unknown method {method!r}: expected {' or '.join(METHODS)}")
         own = msgspec.structs.replace(own, method=method)
+    if own.method not in methods:
+        raise StationError(f"unknown method {own.method!r}: expected {' or '.join(methods)}")
     return import_module(f"station.workflows.{name}.workflow").build(own)
 
 

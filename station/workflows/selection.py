@@ -15,6 +15,7 @@ class Selection(msgspec.Struct, frozen=True, omit_defaults=True):
 
     subject: bool = False  # a table's row: what the workflow takes the picture to be of
     region: Region | None = None
+    added: tuple[Region, ...] = ()  # rectangles round objects that a person pointed out
     only: Point | None = None
     without: tuple[Point, ...] = ()
 

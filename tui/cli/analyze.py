@@ -51,7 +51,7 @@ def analyze(
     from station.library.picture_job import Job, Measured, Recipe, measure_all
     from station.library.table import picture_files
     from station.support.batch import Workers
-    from station.workflows.registry import build_workflow
+    from station.workflows.registry import build_workflow, declaration_of
     from station.workflows.selection import Selection
 
     settings = read_settings()
@@ -99,7 +99,7 @@ def analyze(
             if as_json:
                 say(json_line(record))
             elif "error" not in record:
-                _say_record(record, workflow.noun, in_full=len(paths) == 1)
+                _say_record(record, declaration_of(workflow.name).noun, in_full=len(paths) == 1)
             show("analysing", number, len(paths))
     raise typer.Exit(bool(failures))
 

@@ -39,7 +39,7 @@ def show(case: CaseId, as_json: Json = False) -> None:
     """Show a case's fields, measurements and suggestion. Needs no daemon."""
     from station.casework.view import view_case
     from station.reports.summary import summarise
-    from station.workflows.registry import build_workflow
+    from station.workflows.registry import declaration_of
     from tui.cli.case_text import say_case
 
     store = open_store()
@@ -47,7 +47,7 @@ def show(case: CaseId, as_json: Json = False) -> None:
     if as_json:
         say_json(summarise(view))
     else:
-        say_case(view, build_workflow(view.case.workflow, store.settings).noun)
+        say_case(view, declaration_of(view.case.workflow).noun)
 
 
 @app.command("list")

@@ -1,11 +1,10 @@
-"""Cases, suggestions and validations as lines of text."""
+"""Cases and suggestions as lines of text."""
 
 from typing import TYPE_CHECKING
 
 from station import NOTICE
 from station.support.text import counted, local_time, scale_text, score_text
 from station.workflows.assessment import Assessment
-from station.workflows.learning.validation_result import HEADLINES, Validation
 from tui.cli.shared import say, say_json, say_table
 
 if TYPE_CHECKING:
@@ -100,27 +99,3 @@ def say_history(entries: "list[Entry]", as_json: bool) -> None:
         say_json({"history": entries})
     else:
         say_table((local_time(each.at), each.user, each.via, each.detail) for each in entries)
-
-
-def say_validation(found: Validation) -> None:
-    patients = counted(found.patients, "patient")
-    say(f"{counted(found.cases, 'case')} of {patients}, in {found.folds} folds by patient")
-    columns = list(next(iter(found.confusion.values())))
-    say_table(
-        [("true \\ suggested", *columns), *((name, *row.values()) for name, row in found.confusion.items())],
-        "  ",
-    )
-    say("By forced choice, with 95% intervals by patient")
-    rows = [(title, getattr(found, name), found.intervals[name]) for name, title in HEADLINES.items()]
-    for label, figures in found.by_class.items():
-        rows += [
-            (f"{label}: {name}", getattr(figures, name), figures.intervals[name])
-            for name in ("sensitivity", "specificity")
-        ]
-    say_table(
-        ((title, f"{value:.2f}", f"{span.low:.2f} to {span.high:.2f}") for title, value, span in rows), "  "
-    )
-    for line in found.notes:
-        say(line)
-    for warning in found.warnings:
-        say(f"Warning: {warning}")

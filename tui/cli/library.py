@@ -80,7 +80,7 @@ def train(
     asked = store.models.training_asked(workflow.name)
     with progress_bars() as show:
         record, validation = training.train(store, workflow, Workers(jobs), show)
-    if workflow.method == getattr(store.settings, workflow.name).method:
+    if workflow.method == store.settings.of(workflow.name).method:
         store.models.training_ended(workflow.name, asked, None)  # the daemon need not do it again
     summary = f"Model {record.id} ({workflow.name}, {workflow.method} method) is trained and in use"
     audit(store, "train", summary)
@@ -155,7 +155,7 @@ def query(
 def _report(validation: "Validation", as_json: bool, **more: int) -> None:
     import msgspec
 
-    from tui.cli.case_text import say_validation
+    from tui.cli.validation_text import say_validation
 
     if as_json:
         say_json(more | msgspec.structs.asdict(validation))

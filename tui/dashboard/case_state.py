@@ -8,8 +8,8 @@ from station.casework.view import CaseView, view_case
 from station.errors import StationError
 from station.store.store import Store
 from station.support.text import counted
-from station.workflows.protocol import Feature
-from station.workflows.registry import build_workflow
+from station.workflows.protocol import Column
+from station.workflows.registry import build_workflow, declaration_of
 
 
 class Shown(msgspec.Struct):
@@ -17,7 +17,7 @@ class Shown(msgspec.Struct):
     current: bool  # False for a case picked from the list while another is at the microscope
     classes: list[str]
     noun: tuple[str, str]
-    features: Sequence[Feature]
+    features: Sequence[Column]
 
     @property
     def name(self) -> str:
@@ -39,4 +39,6 @@ def read_shown(store: Store, picked: str | None) -> Shown | None:
         return None
     workflow = build_workflow(case.workflow, store.settings, view.verdict.method if view.verdict else None)
     is_current = current is not None and current.id == case.id
-    return Shown(view, is_current, store.classes(case.workflow), workflow.noun, workflow.features)
+    return Shown(
+        view, is_current, store.classes(case.workflow), declaration_of(workflow.name).noun, workflow.columns
+    )

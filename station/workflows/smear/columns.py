@@ -2,26 +2,26 @@
 
 import numpy as np
 
-from station.workflows.protocol import Feature
+from station.workflows.protocol import Column
 from station.workflows.smear import fourier, texture
 
 LEARNED_SIZE = 64  # the first half tells the kind of cell, the second its detail
 SHOWN = (
-    Feature("nucleus_area", 2),
-    Feature("cell_area", 2),
-    Feature("cytoplasm_to_nucleus"),
-    Feature("nucleus_roundness"),
-    Feature("nucleus_solidity"),
-    Feature("nucleus_elongation"),
-    Feature("nucleus_offset"),
-    Feature("cell_roundness"),
-    Feature("cell_solidity"),
-    Feature("cell_elongation"),
-    Feature("chromatin_fine"),
-    Feature("chromatin_medium"),
-    Feature("chromatin_coarse"),
-    Feature("cytoplasm_granularity"),
-    *(Feature(f"{part}_{axis}") for part in ("nucleus", "cytoplasm") for axis in ("lightness", "u", "v")),
+    Column("nucleus_area", 2),
+    Column("cell_area", 2),
+    Column("cytoplasm_to_nucleus"),
+    Column("nucleus_roundness"),
+    Column("nucleus_solidity"),
+    Column("nucleus_elongation"),
+    Column("nucleus_offset"),
+    Column("cell_roundness"),
+    Column("cell_solidity"),
+    Column("cell_elongation"),
+    Column("chromatin_fine"),
+    Column("chromatin_medium"),
+    Column("chromatin_coarse"),
+    Column("cytoplasm_granularity"),
+    *(Column(f"{part}_{axis}") for part in ("nucleus", "cytoplasm") for axis in ("lightness", "u", "v")),
 )
 _BLOCKS = {
     "working_mpp": 1,
@@ -44,9 +44,9 @@ NUCLEUS_COLOUR = slice(len(SHOWN) - 6, len(SHOWN) - 3)
 UPPER_TRIANGLE = np.triu_indices(texture.SIZE)  # the part of a covariance that is stored
 
 
-def features(learned: bool) -> tuple[Feature, ...]:
+def features(learned: bool) -> tuple[Column, ...]:
     hidden = (
-        Feature(f"{name}_{index}", shown=False) for name, size in _BLOCKS.items() for index in range(size)
+        Column(f"{name}_{index}", shown=False) for name, size in _BLOCKS.items() for index in range(size)
     )
     return (*SHOWN, *hidden)[: None if learned else LEARNED.start]
 

@@ -4,8 +4,10 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from station.workflows.declaration import WorkflowSettings
 
-class SmearSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+
+class SmearSettings(WorkflowSettings, frozen=True):
     method: Literal["default", "paper"] = "default"
     scheme: str = ""  # the laboratory's name for its classes
     classes: tuple[str, ...] = ()  # empty takes the library's
@@ -13,7 +15,3 @@ class SmearSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     enough_cells: Annotated[int, msgspec.Meta(ge=1)] = 100
     colour_resolution: Annotated[float, msgspec.Meta(gt=0)] = 4.0  # the paper's search radius h
     spatial_resolution: Annotated[float, msgspec.Meta(gt=0)] = 1.0  # scales the paper's smallest region
-
-    @property
-    def known_classes(self) -> tuple[str, ...]:
-        return self.classes

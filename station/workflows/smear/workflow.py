@@ -7,7 +7,7 @@ import numpy as np
 from station.imaging.frame import Frame
 from station.imaging.region import Region
 from station.workflows.assessment import Assessment
-from station.workflows.protocol import Feature, Measurements, Model, Objects, Reference, Specimen, Workflow
+from station.workflows.protocol import Column, Measurements, Model, Objects, Reference, Specimen, Workflow
 from station.workflows.smear import cell_classes, columns, model_fit, networks
 from station.workflows.smear.model import Retrieval
 from station.workflows.smear.settings import SmearSettings
@@ -19,13 +19,13 @@ class SmearWorkflow:
     """OpenCV, onnxruntime and numba are imported by the steps that use them."""
 
     name = "smear"
-    noun = ("leukocyte", "leukocytes")
+    objects_type: type[Objects] = Objects
     model_type: type[Model] = Retrieval
 
     def __init__(self, settings: SmearSettings) -> None:
         self.settings = settings
         self.method: str = settings.method
-        self.features: Sequence[Feature] = columns.features(learned=self.method == "default")
+        self.columns: tuple[Column, ...] = columns.features(learned=self.method == "default")
         if self.method == "default":
             parts = networks.fingerprint("finder", "outliner", "descriptor")
         else:
@@ -33,7 +33,7 @@ class SmearWorkflow:
             parts = f"{networks.fingerprint('finder', 'outliner')}-{resolutions}"
         self.version = f"smear-{self.method}-{_REVISION}-{parts}"
 
-    def segment(self, frame: Frame, region: Region | None = None) -> Objects:
+    def segment(self, frame: Frame, region: Region | None = None, added: Sequence[Region] = ()) -> Objects:
         from station.workflows.smear.segmentation import as_objects, search
 
         found = search(frame, region)
@@ -52,8 +52,9 @@ class SmearWorkflow:
         rows = [
             measure_cell(frame, objects, number, learned=self.method == "default") for number in ids.tolist()
         ]
-        values = np.array(rows, np.float32).reshape(len(ids), len(self.features))
+        values = np.array(rows, np.float32).reshape(len(ids), len(self.columns))
         result = Measurements(ids, boxes, values, frame.mpp, colour_statistics(frame.rgb), objects.problem)
+        result.columns = self.columns
         if len(ids) and (objects.extras["of_one_cell"][0] or self.settings.library != "patients"):
             result.subject = int(ids[np.hypot(*(result.centres - objects.extras["middle"]).T).argmin()])
         return result
@@ -67,9 +68,9 @@ class SmearWorkflow:
     def assess(self, specimen: Specimen, model: Retrieval | None) -> Assessment:
         return cell_classes.assess(specimen, model, self.settings.enough_cells)
 
-    def sketch(self, values_row: np.ndarray) -> np.ndarray:
+    def sketch(self, measurements: Measurements, row: int) -> np.ndarray:
         """The (m, 2) outline of a nucleus, rebuilt from its 40 coefficients, in the picture's pixels."""
-        return columns.rebuilt_outline(values_row)
+        return columns.rebuilt_outline(measurements.values[row])
 
 
 def build(settings: SmearSettings) -> Workflow:

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from station.workflows.protocol import Feature
+from station.workflows.protocol import Column
 from station.workflows.tissue.network_version import EMBEDDING_SIZE
 
 PAPER_MPP = 0.25  # the scale declared for the paper's method, which gives none
@@ -71,13 +71,13 @@ _SPOKEN_PATTERN = {
 _ALL_SPOKEN = _SPOKEN | _SPOKEN_BEYOND | _SPOKEN_PATTERN
 _LENGTH_POWERS = {"area": 2, "length": 1, "width": 1, "neighbour_distance": 1}
 
-PAPER_FEATURES = tuple(Feature(name, _LENGTH_POWERS.get(name, 0)) for name in _SPOKEN)
+PAPER_FEATURES = tuple(Column(name, _LENGTH_POWERS.get(name, 0)) for name in _SPOKEN)
 PAPER_PRESET = ("concavity_sd", "grey_variance", "correlation_d1", "correlation_d3")
 DEFAULT_FEATURES = (
     *PAPER_FEATURES,
-    *(Feature(name, _LENGTH_POWERS.get(name, 0)) for name in _SPOKEN_BEYOND),
-    *map(Feature, _SPOKEN_PATTERN),
-    *(Feature(f"learned_{index}", shown=False) for index in range(EMBEDDING_SIZE)),
+    *(Column(name, _LENGTH_POWERS.get(name, 0)) for name in _SPOKEN_BEYOND),
+    *map(Column, _SPOKEN_PATTERN),
+    *(Column(f"learned_{index}", shown=False) for index in range(EMBEDDING_SIZE)),
 )
 COLUMNS = {feature.name: column for column, feature in enumerate(DEFAULT_FEATURES)}  # the paper's come first
 
@@ -89,11 +89,11 @@ class Figure(NamedTuple):
     statistic: Literal["mean", "median", "p90", "cv"] = "mean"
 
     @property
-    def feature(self) -> Feature:
+    def feature(self) -> Column:
         """With the name and the unit of the figure."""
         of = DEFAULT_FEATURES[self.column]
         name = of.name if self.statistic == "mean" else f"{of.name}_{self.statistic}"
-        return Feature(name, 0 if self.statistic == "cv" else of.length_power, of.shown)
+        return Column(name, 0 if self.statistic == "cv" else of.length_power, of.shown)
 
     @property
     def spoken(self) -> str:

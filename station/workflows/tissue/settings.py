@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from station.workflows.declaration import WorkflowSettings
+
 SCHEMES = {
     "WHO 2004/2022": ("PUNLMP", "low grade", "high grade"),
     "WHO 1973": ("grade 1", "grade 2", "grade 3"),
@@ -11,7 +13,7 @@ SCHEMES = {
 }
 
 
-class TissueSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class TissueSettings(WorkflowSettings, frozen=True):
     method: Literal["default", "paper"] = "default"
     scheme: str = ""  # a key of SCHEMES or the laboratory's own name
     classes: tuple[str, ...] = ()  # mildest first; empty takes the scheme's, or else the library's

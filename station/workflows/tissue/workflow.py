@@ -8,7 +8,7 @@ import numpy as np
 from station.imaging.frame import Frame
 from station.imaging.region import Region
 from station.workflows.assessment import Assessment
-from station.workflows.protocol import Feature, Measurements, Model, Objects, Reference, Specimen, Workflow
+from station.workflows.protocol import Column, Measurements, Model, Objects, Reference, Specimen, Workflow
 from station.workflows.tissue import grade, model_fit, network_version
 from station.workflows.tissue.features import DEFAULT_FEATURES, PAPER_FEATURES
 from station.workflows.tissue.model import TissueModel
@@ -23,7 +23,7 @@ def build(settings: TissueSettings) -> Workflow:
 
 class TissueWorkflow:
     name = "tissue"
-    noun = ("nucleus", "nuclei")
+    objects_type: type[Objects] = Objects
     model_type: type[Model] = TissueModel
 
     def __init__(self, settings: TissueSettings) -> None:
@@ -31,9 +31,9 @@ class TissueWorkflow:
         self.method: str = settings.method
         # The network matters to the paper's method too: it finds the scale where that is unknown.
         self.version = f"{self.method}-{REVISION}-{network_version.VERSION}"
-        self.features: Sequence[Feature] = PAPER_FEATURES if self.method == "paper" else DEFAULT_FEATURES
+        self.columns: tuple[Column, ...] = PAPER_FEATURES if self.method == "paper" else DEFAULT_FEATURES
 
-    def segment(self, frame: Frame, region: Region | None = None) -> Objects:
+    def segment(self, frame: Frame, region: Region | None = None, added: Sequence[Region] = ()) -> Objects:
         """A region is treated as a picture of its own: nuclei cut by its edge are outlined, not measured."""
         if region is None:
             return self._segment(frame)
@@ -57,7 +57,12 @@ class TissueWorkflow:
     def measure(self, frame: Frame, objects: Objects) -> Measurements:
         from station.workflows.tissue.nucleus_values import measure
 
-        return measure(frame, objects, as_published=self.method == "paper")
+        measurements = measure(frame, objects, as_published=self.method == "paper")
+        measurements.columns = self.columns
+        return measurements
+
+    def sketch(self, measurements: Measurements, row: int) -> None:
+        return None
 
     def condense(self, reference: Reference, library_size: int) -> Reference:
         return model_fit.condense(reference, library_size)

@@ -50,7 +50,7 @@ class Library(msgspec.Struct):
 def read_library(store: Store, workflow: str, earlier: Library | None) -> Library:
     references, models = store.references, store.models
     with store.db.snapshot():
-        model = models.active(workflow, getattr(store.settings, workflow).method)
+        model = models.active(workflow, store.settings.of(workflow).method)
         kept = earlier.validation if earlier and earlier.model == model else None
         return Library(
             workflow,

@@ -8,7 +8,7 @@ from textual.geometry import Size
 from station.store.store import Store
 from station.support.text import capitalised, number
 from station.workflows.assessment import Ranges
-from station.workflows.protocol import Feature
+from station.workflows.protocol import Column
 from tui.dashboard.case_state import Shown
 from tui.dashboard.charts import column_of, histogram, span
 from tui.dashboard.theme import BLANK, MUTED, WARNING, class_colour, fitted, line, spread
@@ -80,7 +80,7 @@ def _separation(ranges: Ranges) -> float:
 
 
 def _chart(
-    shown: Shown, feature: Feature, mpp: float | None, values: np.ndarray, chosen: np.ndarray, width: int
+    shown: Shown, feature: Column, mpp: float | None, values: np.ndarray, chosen: np.ndarray, width: int
 ) -> list[Content]:
     ranges = shown.view.assessment.ranges.get(feature.key(mpp), {})
     low, median, high = np.nanpercentile(values, (1, 50, 99))

@@ -22,7 +22,7 @@ KINDS = {"a": 0, "b": 1, "c": 2, "odd": 3}
 def field(kinds, seed=0, mpp=0.1, workflow=DEFAULT, problem=None, id=1):
     """Cells whose area and learned values follow their kind; the rest is noise."""
     random, codes = np.random.default_rng(seed), np.array([KINDS[kind] for kind in kinds], int)
-    values = random.normal(0, 0.03, (len(codes), len(DEFAULT.features))).astype(np.float32)
+    values = random.normal(0, 0.03, (len(codes), len(DEFAULT.columns))).astype(np.float32)
     values[:, columns.AREAS] = (
         np.exp(values[:, columns.AREAS]) * 1.6 ** codes[:, None] * [30, 50] / (1 if mpp else 0.01)
     )
@@ -31,7 +31,7 @@ def field(kinds, seed=0, mpp=0.1, workflow=DEFAULT, problem=None, id=1):
     values[:, columns.LEARNED] += np.eye(columns.LEARNED_SIZE)[codes]
     ids = np.arange(1, len(codes) + 1, dtype=np.int32)
     boxes = np.ones((len(codes), 4), np.int32)
-    return Field(id, Measurements(ids, boxes, values[:, : len(workflow.features)], mpp, [0.0], problem))
+    return Field(id, Measurements(ids, boxes, values[:, : len(workflow.columns)], mpp, [0.0], problem))
 
 
 def library(cells_each, patients=10, **options):

@@ -73,9 +73,7 @@ def test_a_rectangle_gives_its_own_cell_and_the_sketch_lies_on_the_nucleus(workf
     objects, cells = measured(workflow, RGB, 0.2, round_cell(2))
     assert (cells.ids.tolist(), cells.subject) == ([1], 1)
     assert dice(objects.labels == 1, TRUTH == 2) > 0.8
-    sketch = cv2.fillPoly(
-        np.zeros_like(objects.parts), [workflow.sketch(cells.values[0]).astype(np.int32)], 1
-    )
+    sketch = cv2.fillPoly(np.zeros_like(objects.parts), [workflow.sketch(cells, 0).astype(np.int32)], 1)
     assert dice(sketch > 0, objects.parts == 2) > 0.95
 
 

@@ -25,7 +25,7 @@ def field(number, area, count=60, mpp=0.5, problem=None, workflow=DEFAULT):
     values[:, COLUMNS["tumour_like"]] = 1
     ids, boxes = np.arange(1, count + 1, dtype=np.int32), np.ones((count, 4), np.int32)
     colour = random.random(6).tolist()
-    return Field(number, Measurements(ids, boxes, values[:, : len(workflow.features)], mpp, colour, problem))
+    return Field(number, Measurements(ids, boxes, values[:, : len(workflow.columns)], mpp, colour, problem))
 
 
 def library(areas=AREAS, patients=20, **options):

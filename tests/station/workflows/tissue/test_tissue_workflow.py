@@ -53,7 +53,7 @@ def test_a_small_drawn_library_grades_new_patients(workflow, frames):
 def test_the_methods_are_never_mixed():
     default, paper = build(TissueSettings()), build(TissueSettings(method="paper"))
     assert default.version != paper.version
-    assert len(paper.features) == 36 and paper.features == default.features[:36]
+    assert len(paper.columns) == 36 and paper.columns == default.columns[:36]
 
 
 def test_nuclei_cut_by_the_border_are_outlined_but_not_measured(workflow, frames):
@@ -61,7 +61,7 @@ def test_nuclei_cut_by_the_border_are_outlined_but_not_measured(workflow, frames
     labels, measurements = objects.labels, workflow.measure(frames[0], objects)
     cut = {*labels[[0, -1]].flat, *labels[:, [0, -1]].flat} - {0}
     assert cut and set(measurements.ids) == set(range(1, labels.max() + 1)) - cut
-    assert measurements.values.shape == (len(measurements.ids), len(workflow.features))
+    assert measurements.values.shape == (len(measurements.ids), len(workflow.columns))
     assert measurements.values.dtype == np.float32 and np.isfinite(measurements.values).all()
     assert measurements.values[:, 0] == pytest.approx(np.bincount(labels.ravel())[measurements.ids] * 0.25)
 
@@ -96,7 +96,7 @@ def test_with_no_scale_larger_nuclei_stay_larger(workflow, frames):
 def test_a_picture_without_nuclei_gives_a_reason(workflow, side, mpp):
     measurements = measured(workflow, Frame(np.full((side, side, 3), 240, np.uint8), mpp))
     assessment = workflow.assess(Specimen([Field(1, measurements)]), None)
-    assert measurements.values.shape == (0, len(workflow.features))
+    assert measurements.values.shape == (0, len(workflow.columns))
     assert (assessment.count, assessment.label) == (0, None)
     assert ("too coarse" in assessment.reason) == (mpp == 8)
 
