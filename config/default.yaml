@@ -24,6 +24,9 @@ smear:
   colour_resolution: 4    # the paper method's search radius in L*u*v*; smaller tells more colours apart
   spatial_resolution: 1   # scales the paper method's smallest region
 
+handoff:
+  to: ""                  # where signed cases go: empty for nowhere, a folder, or mllp://HOST:PORT
+
 viewer:
   port: 0                 # on loopback only; 0 takes any free one
 

@@ -109,6 +109,8 @@ class Service:
                 raise StationError("that is not a command of this service")
             if time.monotonic() > request.deadline:
                 raise StationError("the command came too late and was not applied")
+            if (question := COMMANDS[request.name].question) and not request.confirmed:
+                raise StationError(f"nothing was done, since nobody confirmed it. {question}")
             return self.handle(request)
         except StationError as error:
             refusal = Reply(str(error), refused=True, busy=isinstance(error, QueueFull))

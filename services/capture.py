@@ -17,7 +17,7 @@ from station.cameras.sources import open_camera
 from station.casework.automatic import Automatic
 from station.casework.calibration import Calibrator, Shot
 from station.casework.intake import Intake
-from station.casework.target import open_case_of
+from station.casework.target import case_of
 from station.casework.viewfinder import Viewfinder
 from station.casework.watched_folder import WatchedFolder, dismiss_waiting, take_waiting
 from station.errors import StationError
@@ -50,6 +50,8 @@ class Capture(Service):
             self._folder = WatchedFolder(
                 self.store, camera, self._calibrator, self._intake, handover.daemon_started
             )
+        if self.store.db.get("watching a folder", False) != bool(self._folder):
+            self.store.db.set("watching a folder", bool(self._folder))
         self._frames = self.bus.newest_out("frames")
         self._live_until = 0.0
         self._shown: Frame | None = None
@@ -58,6 +60,13 @@ class Capture(Service):
         decode_picture(encode_lossless(np.zeros((8, 8, 3), np.uint8)), "warm-up")
 
     def handle(self, request: Request) -> Reply:
+        if request.name == "check_folder":
+            if self._folder:
+                self._folder.check_settled()
+            return Reply("No picture is on its way")
+        if request.name == "capture" and self._folder and not request.picture:
+            self._folder.check_settled()
+            return self.store.journal.once(request, partial(self._folder.claim, request))
         reply = self.store.journal.once(request, self._prepare(request))
         self._announce(reply)
         return reply
@@ -70,7 +79,9 @@ class Capture(Service):
                 return self._prepare_capture(request)
             case "automatic_on":
                 self._camera()
-                return lambda: self._automatic.switch_on(open_case_of(self.store, request))
+                if self._folder:
+                    raise StationError("pictures saved into the watched folder join the case by themselves")
+                return lambda: self._automatic.switch_on(case_of(self.store, request))
             case "automatic_off":
                 return self._automatic.switch_off
             case "objective":
@@ -78,7 +89,7 @@ class Capture(Service):
             case "scale":
                 self._camera()
                 mpp = parse_mpp(request.value or "")
-                return lambda: Reply(self._calibrator.set_scale(mpp, view, request.objective))
+                return lambda: Reply(self._calibrator.set_scale(mpp, view, request.objective, request.width))
             case "blank":
                 self._camera()
                 blank = self._file(request) if request.picture else self._camera().at(request.moment)
@@ -86,11 +97,11 @@ class Capture(Service):
             case "take_waiting":
                 if self._folder is None:
                     raise StationError("the source is not a watched folder")
-                return lambda: take_waiting(self.store, open_case_of(self.store, request))
-        return partial(dismiss_waiting, self.store)
+                return partial(take_waiting, self.store, request)
+        return partial(dismiss_waiting, self.store, request)
 
     def _prepare_capture(self, request: Request) -> Callable[[], Reply]:
-        case = open_case_of(self.store, request)
+        case = case_of(self.store, request)
         self._intake.check_room(case)
         if request.picture:
             picture, shot = request.picture, Shot(self._file(request), request.value or "a file")
@@ -124,7 +135,8 @@ class Capture(Service):
 
     def work(self) -> bool:
         if self._folder:
-            self._folder.sort_arrivals()
+            if self._folder.sort_arrivals():
+                return True
             if reply := self._folder.take_next():
                 self._announce(reply)
                 return True

@@ -17,7 +17,7 @@ class Features(Stage):
         objects = self.store.fields.objects(field.id, workflow.objects_type)
         if objects is None or field.version != workflow.version:
             with self.store.db.transaction():
-                self.store.fields.start_again(field, field.region)
+                self.store.fields.start_again(field)
             return False
         return self.store.fields.save_measurements(field, workflow.measure(frame, objects))
 

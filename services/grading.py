@@ -13,7 +13,7 @@ from services.base import Service
 from services.pulse import Handover
 from station.bus.messages import Event, Reply, Request
 from station.casework.grader import Grader
-from station.store.cases import Case, Verdict
+from station.store.cases import Case, Search, Verdict
 from station.support.processes import log_fault
 from station.workflows.assessment import Assessment
 from station.workflows.protocol import Specimen
@@ -52,7 +52,7 @@ class Grading(Service):
     def work(self) -> bool:
         self._mind_training()
         if (case := self.store.cases.next_stale()) is None:
-            return False
+            return self._search()
         with self.pulse.job("assessment", ASSESSMENT_BUDGET_S):
             verdict = self._verdict(case)
         if self.store.cases.save_verdict(case, verdict):
@@ -66,6 +66,16 @@ class Grading(Service):
                 field, self._measured_field = self.store.fields.get(self._measured_field), None
                 if field and not field.generation:
                     self._latency_ms = round((time.time() - field.captured) * 1000)
+        return True
+
+    def _search(self) -> bool:
+        """Finds the likes of a newly chosen object. The verdict stays, so a signed case may ask too."""
+        if (case := self.store.cases.next_searching()) is None:
+            return False
+        with self.pulse.job("assessment", ASSESSMENT_BUDGET_S):
+            found = self._verdict(case).assessment
+        self.store.cases.save_search(case, Search(found.queried, found.neighbours))
+        self.publish(Event("case.searched", case.name))
         return True
 
     def _verdict(self, case: Case) -> Verdict:

@@ -37,7 +37,7 @@ class Segmentation(Stage):
         workflow.segment(frame)
 
     def process(self, field: StoredField, frame: Frame, workflow: Workflow) -> bool:
-        objects = workflow.segment(frame, field.region)
+        objects = workflow.segment(frame, field.region, field.added)
         nuclei = None if objects.parts is None else trace(objects.labels * (objects.parts == NUCLEUS))
         drawing = Drawing(trace(objects.labels), nuclei)
         return self.store.fields.save_objects(field, objects, drawing, workflow.version)

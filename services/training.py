@@ -8,7 +8,7 @@ from services.pulse import Handover
 from station.bus.messages import Event
 from station.bus.sockets import Bus
 from station.errors import StationError
-from station.library.training import train
+from station.library.training import outcome_text, train
 from station.store.store import Store
 from station.support.batch import Workers
 from station.workflows.registry import build_workflow
@@ -24,7 +24,7 @@ def main(name: str, asked: int) -> None:
 
     try:
         record, _ = train(store, build_workflow(name, handover.settings), Workers(count=1), progress)
-        error, text = None, f"Model {record.id} trained"
+        error, text = None, outcome_text(record)
     except StationError as refusal:
         error = text = str(refusal)
     store.models.training_ended(name, asked, error)

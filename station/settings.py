@@ -8,6 +8,7 @@ import msgspec
 import yaml
 
 from station.errors import StationError
+from station.handoff.settings import HandoffSettings
 from station.speech.settings import VoiceSettings
 from station.workflows.declaration import WorkflowSettings
 from station.workflows.registry import DECLARATIONS, DEFAULT, NAMES, check_name
@@ -41,6 +42,7 @@ class _StationSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     reserve_mb: Annotated[int, msgspec.Meta(ge=0)] = 500
     queue_limit: Annotated[int, msgspec.Meta(ge=1)] = 500
     voice: VoiceSettings = VoiceSettings()
+    handoff: HandoffSettings = HandoffSettings()
     viewer: ViewerSettings = ViewerSettings()
     dashboard: DashboardSettings = DashboardSettings()
 

@@ -16,6 +16,7 @@ from station.casework.view import view_case
 from station.errors import StationError
 from station.home import Home
 from station.imaging.encode import encode_png
+from station.record.reader import read_record
 from station.settings import load_settings
 from station.store.store import Store
 from station.workflows.registry import build_slide
@@ -104,7 +105,11 @@ class Station:
     def run(self, *arguments, check=True):
         """The command line, in a process of its own."""
         done = subprocess.run(
-            [*STATION, *map(str, arguments)], env=self.environment, capture_output=True, text=True
+            [*STATION, *map(str, arguments)],
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
         )
         assert not (check and done.returncode), done.stderr
         return done
@@ -116,6 +121,7 @@ class Station:
         """A command for the current case, unless `case` is given."""
         current = self.store.cases.current()
         arguments.setdefault("case", current.name if current else None)
+        arguments.setdefault("confirmed", True)
         return self.client.send(Request(name, value=value, **arguments), 30)
 
     def capture(self, path, mpp=None):
@@ -127,6 +133,12 @@ class Station:
         name = name or self.store.cases.current().name
         until(lambda: not self.store.cases.named(name).stale, 120, 0.005)
         return view_case(self.store, name)
+
+    def record(self, name=None):
+        """The case's record, once its assessment and its search are up to date."""
+        name = name or self.store.cases.current().name
+        until(lambda: not ((case := self.store.cases.named(name)).stale or case.searching), 120, 0.005)
+        return read_record(self.store, name)
 
     def train_on_drawings(self, workflow="tissue"):
         """Imports drawn fields as if they were real ones, and trains."""

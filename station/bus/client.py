@@ -66,6 +66,7 @@ class Client:
             request,
             id=request.id or uuid.uuid4().hex,
             user=request.user or getpass.getuser(),
+            login=getpass.getuser(),
             via=self._via,
             moment=request.moment or now,
             deadline=now + timeout_s,

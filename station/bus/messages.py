@@ -11,6 +11,8 @@ TOPICS = {
     "field.failed": "a stage gave up on it; `text` says why",
     "case.changed": "a command changed the case, or another case became current; `text` says how",
     "case.assessed": "the case's suggestion is up to date",
+    "case.searched": "the likes of the chosen object are found",
+    "handoff.changed": "a delivery to the laboratory system ended or failed",
     "capture.changed": "camera, objective, automatic capture or waiting pictures; `text` says how",
     "library.training": "progress: `text` is the step, `values` holds done and total",
     "library.trained": "training ended; `text` says how",
@@ -38,16 +40,23 @@ class Request(msgspec.Struct, omit_defaults=True):
     value: str | None = None  # the command's argument
     field: int | None = None  # with `object`, what was clicked; otherwise the case's chosen ones serve
     object: int | None = None
+    objects: list[tuple[int, int]] = []  # field and object of each, where several are selected
+    confirmed: bool = False  # the person has answered the command's question
     revision: int | None = None  # sign: the revision that the signer saw
-    reason: str | None = None  # amend
+    override: bool = False  # sign: although doubtful cells were not reviewed
+    step: int | None = None  # undo, redo: the step that was offered
+    new_class: bool = False  # the class is meant to be a new one
+    reason: str | None = None  # for changing or deleting a signed case
     named: bool = False  # the person named the case, so it need not be the current one
     patient: str | None = None  # new_case
     workflow: str | None = None  # new_case, train
     picture: str | None = None  # capture, blank: a stored file, named by `value`, for the camera's view
     mpp: float | None = None  # capture: outranks the scale of the file or camera
     objective: str | None = None  # scale: another than the one in use
+    width: int | None = None  # scale: of the pictures that it holds for
     id: str = ""
-    user: str = ""
+    user: str = ""  # the name that was typed, or else the login
+    login: str = ""
     via: str = ""  # "voice", "dashboard", "browser" or "command line"
     moment: float = 0.0  # time.monotonic() of the asking
     deadline: float = 0.0  # time.monotonic() after which it is not applied
@@ -85,5 +94,5 @@ class Reply(msgspec.Struct, omit_defaults=True):
     field: int | None = None
     id: str = ""
     refused: bool = False
-    busy: bool = False  # refused only because the queue is full
+    busy: bool = False  # refused only for now, as when the queue is full
     status: Status | None = None

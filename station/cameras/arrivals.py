@@ -20,6 +20,7 @@ logging.getLogger("watchfiles.main").disabled = True  # it logs file names
 SETTLED_S = 0.3
 BROKEN_AFTER_S = 20.0
 RESCAN_S = 2.0
+LOOK_WAIT_S = 5.0
 RESCAN_SHARE = 0.005  # of one core, so a huge folder is rescanned less often
 CLOCK_GRAIN_NS = 2 * 10**9  # of FAT's time stamps
 
@@ -30,7 +31,7 @@ class Arrival(NamedTuple):
     size: int
     mtime_ns: int
     already_there: bool  # it was saved before watching began
-    first_seen: float  # time.time() when this version began to appear
+    earliest: float | None  # time.time() before which it was surely not there; None if nobody can tell
 
     @property
     def path(self) -> Path:
@@ -56,6 +57,9 @@ class FolderWatcher:
         self._unsettled: dict[str, _Unsettled] = {}
         self._started_ns = time.time_ns()
         self._first_look = True
+        self._looked_at: float | None = None  # when the last look began; None after the folder was away
+        self._looked = threading.Condition()
+        self._asked_at = self._listed_at = 0.0
         self._listed_mtime_ns = 0
         self._rescan_at = 0.0
         self._closed = threading.Event()
@@ -66,6 +70,14 @@ class FolderWatcher:
         self._closed.set()
         self._thread.join(1)
 
+    def arriving(self) -> bool:
+        """Whether, on a fresh listing, a new picture is not yet whole. A folder that is away has none."""
+        asked = self._asked_at = time.monotonic()
+        with self._looked:
+            fresh = self._looked.wait_for(lambda: self._listed_at > asked or self.failure, LOOK_WAIT_S)
+        young = [each for each in list(self._unsettled.values()) if not each.arrival.already_there]
+        return not self.failure and (bool(young) or not fresh)
+
     def _run(self) -> None:
         while not self._closed.is_set():
             try:
@@ -73,7 +85,7 @@ class FolderWatcher:
             except (OSError, RuntimeError) as error:
                 missing = isinstance(error, FileNotFoundError)
                 self.failure = "is missing" if missing else f"cannot be watched ({type(error).__name__})"
-                self._first_look = False
+                self._first_look, self._looked_at = False, None
                 self._closed.wait(0.5)
 
     def _follow(self) -> None:
@@ -92,14 +104,15 @@ class FolderWatcher:
         ):
             status = self._folder.stat()
             if not os.path.samestat(status, watched):
-                self._rescan_at = 0.0
+                self._rescan_at, self._looked_at = 0.0, None
                 return
             self._look([Path(path).name for _, path in changes], status)
 
     def _look(self, changed: list[str], folder_status: os.stat_result) -> None:
-        began = time.thread_time()
+        began, moment, now = time.thread_time(), time.monotonic(), time.time()
         rescan = time.monotonic() >= self._rescan_at
-        if rescan or folder_status.st_mtime_ns != self._listed_mtime_ns:
+        asked = self._asked_at > self._listed_at
+        if listing := rescan or asked or folder_status.st_mtime_ns != self._listed_mtime_ns:
             listed = set(os.listdir(self._folder))  # noqa: PTH208 - a Path for each file takes ten times as long
             changed += listed if rescan else listed - self.present
             self.present, self._listed_mtime_ns = listed, folder_status.st_mtime_ns
@@ -108,10 +121,15 @@ class FolderWatcher:
             self._rescan_at = time.monotonic() + max(RESCAN_S, (time.thread_time() - began) / RESCAN_SHARE)
         ready = [each.arrival for each in list(self._unsettled.values()) if self._is_ready(each)]
         for arrival in sorted(ready, key=lambda each: (each.mtime_ns, each.name)):
-            del self._unsettled[arrival.name]
             self._versions[arrival.name] = arrival.size, arrival.mtime_ns
             self.history.append(arrival)
             self.fresh.append(arrival)
+            del self._unsettled[arrival.name]
+        if listing:
+            self._looked_at = now
+        with self._looked:
+            self._listed_at = moment if listing else self._listed_at
+            self._looked.notify_all()
 
     def _note(self, names: Iterable[str]) -> None:
         """Starts the clock for each picture that is new or has changed."""
@@ -119,20 +137,29 @@ class FolderWatcher:
         for name in names:
             if name.startswith((".", "~")) or name[name.rfind(".") :].lower() not in SUFFIXES:
                 continue
-            waiting = self._unsettled.pop(name, None)
+            waiting = self._unsettled.get(name)
             try:
                 status = os.stat(f"{self._folder}/{name}")  # noqa: PTH116
             except OSError:
+                self._unsettled.pop(name, None)
                 continue
             version = status.st_size, status.st_mtime_ns
-            if waiting and version == (waiting.arrival.size, waiting.arrival.mtime_ns):
-                self._unsettled[name] = waiting
-            elif version != self._versions.get(name):
+            if version == self._versions.get(name):
+                self._unsettled.pop(name, None)
+            elif not waiting or version != (waiting.arrival.size, waiting.arrival.mtime_ns):
                 old = self._first_look or status.st_ctime_ns < self._started_ns - CLOCK_GRAIN_NS
                 old = old or bool(waiting and waiting.arrival.already_there)
-                first_seen = waiting.arrival.first_seen if waiting else time.time()
-                arrival = Arrival(self._folder, name, *version, old, first_seen)
+                earliest = waiting.arrival.earliest if waiting else self._earliest(status)
+                arrival = Arrival(self._folder, name, *version, old, earliest)
                 self._unsettled[name] = _Unsettled(arrival, now, now + SETTLED_S)
+
+    def _earliest(self, status: os.stat_result) -> float | None:
+        """A file's own time of change is believed as far as it agrees with what was seen from here."""
+        if self._looked_at is None and not self._first_look:
+            return None
+        if status.st_ctime <= time.time():
+            return status.st_ctime
+        return self._looked_at and self._looked_at - RESCAN_S  # a share's clock is ahead
 
     def _is_ready(self, waiting: _Unsettled) -> bool:
         arrival, now = waiting.arrival, time.monotonic()

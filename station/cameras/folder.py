@@ -34,6 +34,10 @@ class FolderCamera(ThreadedCamera):
         fresh = self._watcher.fresh
         return [fresh.popleft() for _ in range(len(fresh))]
 
+    def arriving(self) -> bool:
+        """Looks at the folder now. Whether a new picture is there that `arrivals` cannot give yet."""
+        return self._watcher.arriving()
+
     def close(self) -> None:
         self._watcher.close()
         super().close()

@@ -47,6 +47,10 @@ class Calibrator:
         mpp, flat_field, notes = frame.mpp, calibration.flat_field, list(frame.notes)
         # A file's own scale follows the objective, even when nobody has told the station of a change.
         if calibration.mpp and (frame.objective or not frame.mpp):
+            if (
+                calibration.width is None
+            ):  # it was set with no picture in view, so it is for the first to come
+                self._store.calibrations.change(self._camera, objective, width=frame.rgb.shape[1])
             if calibration.width in (None, frame.rgb.shape[1]):
                 mpp = calibration.mpp
             else:
@@ -69,13 +73,18 @@ class Calibrator:
         known = self._store.calibrations.of(self._camera, objective).mpp
         return f"Objective {objective}" + ("" if known else ", which has no scale yet")
 
-    def set_scale(self, mpp: float, view: Frame | None, objective: str | None = None) -> str:
+    def set_scale(self, mpp: float, view: Frame | None, objective: str | None, width: int | None) -> str:
+        """`width` is that of the pictures which the scale holds for; by default, of the one in view."""
         objective = objective_name(objective) if objective else self.objective(view)
         if not self._store.calibrations.objective:
             self._store.calibrations.change_objective(objective)
-        width = view.rgb.shape[1] if view else None
+        others = [each.width for each in self._store.calibrations.all() if each.camera == self._camera]
+        width = width or (view.rgb.shape[1] if view else next(filter(None, others), None))
         self._store.calibrations.change(self._camera, objective, mpp=mpp, width=width)
-        return f"Scale {mpp:.4g} µm per pixel" + (f" for objective {objective}" if objective else "")
+        pictures = f"pictures {width} pixels wide" if width else "pictures as wide as the next one"
+        return (
+            f"Scale {mpp:.4g} µm per pixel for {f'objective {objective} and ' if objective else ''}{pictures}"
+        )
 
     def set_blank(self, blank: Frame, view: Frame | None) -> str:
         flat_field = self._store.pictures.put(pack(from_blank(blank.rgb)))

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from station.bus.client import Client, NotRunning, OutcomeUnknown, QueueFull
+from station.bus.commands import COMMAND_TIMEOUT_S
 from station.bus.messages import Reply, Request
 from station.errors import StationError
 from station.imaging.decode import read_file_bytes
@@ -13,6 +14,7 @@ from station.store.store import Store
 from station.support.text import printable
 
 FILE_TIMEOUT_S = 60.0
+NEW_PICTURE_WAIT_S = 10.0
 POLL_S = 0.01
 
 
@@ -31,6 +33,18 @@ def send_file(client: Client, store: Store, request: Request, path: Path) -> Rep
                     store.pictures.release([request.picture])
                 raise
             time.sleep(0.5)
+
+
+def capture_view(client: Client, request: Request) -> Reply:
+    """A camera's view is taken at once. A watched folder is given a while to receive its new picture."""
+    until = time.monotonic() + NEW_PICTURE_WAIT_S
+    while True:
+        try:
+            return client.send(request, COMMAND_TIMEOUT_S)
+        except QueueFull:
+            if time.monotonic() > until:
+                raise
+            time.sleep(0.1)
 
 
 def wait_until_assessed(store: Store, case_name: str, patience_s: float = 300.0) -> None:

@@ -35,9 +35,14 @@ class Grader:
             return self._measurements[key]
 
         with self._store.db.snapshot():
-            fields, tallies = gather(self._store.fields.of(case), self._store.cases.edits(case), load)
-        specimen = Specimen(fields, patient_key(case.patient, f"case {case.id}"), case.query)
+            fields, tallies = gather(self._store.fields.of(case), self._store.steps.edits(case.id), load)
+        specimen = Specimen(
+            fields, patient_key(case.patient, f"case {case.id}"), case.query, inputs=case.inputs
+        )
         assessment, record = assessor.assess(specimen)
+        for result in assessment.fields:
+            if result.left_out:
+                tallies[result.field].counted, tallies[result.field].left_out = 0, result.left_out
         if tallies and not fields:
             reasons = dict.fromkeys(tally.left_out for tally in tallies.values() if tally.left_out)
             assessment.reason = f"every field is left out: {'; '.join(reasons)}"

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from station.bus.client import QueueFull
 from station.bus.messages import Reply, Request
 from station.casework.calibration import Shot
-from station.casework.target import open_case_of
+from station.casework.target import case_of
 from station.errors import StationError
 from station.imaging.overlap import Placement, Signature, locate_all, sign
 from station.imaging.quality import Quality, judge
 from station.store.cases import Case
-from station.store.fields import Capture
+from station.store.fields import Provenance
+from station.store.steps import Presence
 from station.store.store import Store
 from station.support.text import printable
 
@@ -65,11 +66,11 @@ class Intake:
     def add(self, request: Request, candidate: Candidate, picture: str) -> Reply:
         """Call it inside the command's transaction, where the case can no longer change."""
         frame, store = candidate.shot.frame, self._store
-        case = open_case_of(store, request)
-        if store.fields.count(case) and case.simulated != frame.simulated:
+        case = case_of(store, request)
+        if store.fields.pictures(case) and case.simulated != frame.simulated:
             raise StationError("simulated and real fields cannot share a case")
         store.pictures.check_present(picture)
-        capture = Capture(
+        provenance = Provenance(
             captured=candidate.started,
             picture=picture,
             flat_field=candidate.shot.flat_field,
@@ -83,9 +84,11 @@ class Intake:
             quality=candidate.quality,
             overlaps=candidate.overlaps,
         )
-        field = store.fields.add(case, capture, candidate.signature)
+        field = store.fields.add(case, provenance, candidate.signature)
+        store.steps.add(case.id, f"the capture of field {field.number}", Presence(field.id, True), [])
         store.cases.update(case.id, simulated=frame.simulated)
-        return Reply(f"Field {field.number} captured{self._remark(candidate)}", case.name, field.id)
+        shared = "; the same picture is in another case" * store.fields.in_another_case(picture, case)
+        return Reply(f"Field {field.number} captured{self._remark(candidate)}{shared}", case.name, field.id)
 
     def _remark(self, candidate: Candidate) -> str:
         if candidate.quality.problem:

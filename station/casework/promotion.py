@@ -1,56 +1,60 @@
-"""Commands that add a signed case, or one confirmed cell, to the library."""
+"""Commands that add a signed case, or confirmed cells, to the library."""
 
 import numpy as np
 
 from station.bus.messages import Reply, Request
-from station.casework.edits import chosen_cell
-from station.casework.target import case_of, measurements_of
+from station.casework.confirmed_cells import add_reference, enter_cell
+from station.casework.edits import give_class, object_classes
+from station.casework.target import case_of, measurements_of, objects_of
 from station.errors import StationError
-from station.library.labels import class_for, patient_key
+from station.library.labels import class_for, known_class
 from station.store.cases import Case
-from station.store.fields import StoredField
-from station.store.references import ReferenceCase, ReferencePicture
 from station.store.store import Store
+from station.support.text import counted
+from station.workflows.registry import declaration_of
 from station.workflows.selection import Selection
 
 
+def promoted_key(case: Case) -> str:
+    return f"promoted {case.id}"
+
+
 def promote(store: Store, request: Request) -> Reply:
+    """As the class that is named, or else as its diagnosis."""
     case = case_of(store, request)
-    verdict, key = store.cases.verdict(case), f"promoted {case.id}"
-    if case.diagnosis is None or verdict is None:
-        raise StationError("only a signed case can join the library")
-    if store.references.with_key(case.workflow, key):
+    if store.references.with_key(case.workflow, promoted_key(case)):
         raise StationError(f"case {case.name} is in the library already")
     if _library_labels_objects(store, case):
         raise StationError("this library is of labelled cells: confirm the case's cells one by one")
-    pictures = []
+    _check_simulated(store, case)
+    label = known_class(request.value or case.diagnosis, store.classes(case.workflow), request.new_class)
+    label, verdict, fields = class_for(store, case.workflow, label), store.cases.verdict(case), []
     for field in store.fields.of(case):
-        if (tally := verdict.tallies[field.id]).counted:
+        if verdict and (tally := verdict.tallies[field.id]).counted:
             measurements = measurements_of(store, field)
             places = measurements.centres[np.isin(measurements.ids, tally.excluded + tally.repeated)]
-            pictures.append(_picture(field, Selection(region=field.region, without=tuple(places.tolist()))))
-    if not pictures:
+            without = tuple(places.tolist())
+            fields.append((field, Selection(region=field.region, added=tuple(field.added), without=without)))
+    if not fields:
         raise StationError("no field of this case counts, so it has nothing to add to the library")
-    label = _add(store, case, key, case.diagnosis, pictures)
+    add_reference(store, case, promoted_key(case), label, fields)
     return Reply(f"Case {case.name} joins the library as {label}", case.name)
 
 
 def confirm(store: Store, request: Request) -> Reply:
     case = case_of(store, request)
-    field, object_id, place = chosen_cell(store, case, request)
-    if _library_labels_objects(store, case) is False:
+    declaration = declaration_of(case.workflow)
+    if not declaration.library_of_objects or _library_labels_objects(store, case) is False:
         raise StationError("this library is of labelled patients: sign the case and promote it whole")
-    key = f"confirmed {field.id} at {place}"
-    if earlier := store.references.with_key(case.workflow, key):
-        store.references.remove(case.workflow, earlier.id)
-    label = _add(
-        store, case, key, request.value, [_picture(field, Selection(region=field.region, only=place))]
-    )
+    _check_simulated(store, case)
+    label = known_class(request.value, object_classes(store, case.workflow), request.new_class)
+    label, picked = class_for(store, case.workflow, label), objects_of(store, case, request)
     if case.state == "open":
-        store.cases.add_edit(case, field.id, "reclassify", place, label)
-    return Reply(
-        f"Cell {object_id} of field {field.number} joins the library as {label}", case.name, field.id
-    )
+        return give_class(store, case, picked, "confirm", label)
+    for each in picked:  # a signed case takes no edit, so `library remove` takes these back
+        enter_cell(store, case, each.field, each.place, label)
+    text = f"{counted(len(picked), *declaration.noun)} added to the library as {label}"
+    return Reply(text, case.name, picked[0].field.id)
 
 
 def _library_labels_objects(store: Store, case: Case) -> bool | None:
@@ -58,19 +62,6 @@ def _library_labels_objects(store: Store, case: Case) -> bool | None:
     return record.labels_objects if record else None
 
 
-def _picture(field: StoredField, selection: Selection) -> ReferencePicture:
-    return ReferencePicture(
-        picture=field.picture, selection=selection, flat_field=field.flat_field, mpp=field.mpp
-    )
-
-
-def _add(store: Store, case: Case, key: str, label: str | None, pictures: list[ReferencePicture]) -> str:
+def _check_simulated(store: Store, case: Case) -> None:
     if case.simulated != store.references.simulated:
         raise StationError("simulated and real cases cannot share a library")
-    label, patient = class_for(store, case.workflow, label), patient_key(case.patient, f"case {case.id}")
-    reference = ReferenceCase(key=key, name=case.name, label=label, patient=patient, case_id=case.id)
-    reference_id = store.references.add(case.workflow, reference)
-    for picture in pictures:
-        store.references.add_picture(case.workflow, reference_id, picture)
-    store.models.ask_for_training(case.workflow)
-    return label

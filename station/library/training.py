@@ -13,6 +13,8 @@ from station.workflows.learning.validation import validate
 from station.workflows.learning.validation_result import Validation
 from station.workflows.protocol import Reference, Workflow
 
+CLEARLY_WORSE = 0.1  # in balanced accuracy
+
 
 def measure_library(store: Store, workflow: Workflow, workers: Workers, progress: Progress) -> int:
     """Measures the pictures that this version has not; how many there were."""
@@ -46,21 +48,47 @@ def measure_library(store: Store, workflow: Workflow, workers: Workers, progress
 def train(
     store: Store, workflow: Workflow, workers: Workers, progress: Progress
 ) -> tuple[ModelRecord, Validation | str]:
-    """The model serves as soon as it is fitted. With it comes its validation, or why there can be none."""
+    """With the model comes its validation, or why there can be none. A clearly worse one is held back."""
     revision, references = _references(store, workflow, workers, progress)
     progress("fitting", 0, 1)
     model = workflow.fit(references)
-    with store.db.transaction():
-        if {reference.id for reference in references} - store.references.ids(workflow.name):
-            raise StationError("a reference was removed during training: train again")
-        record = store.models.add(workflow, model, revision, len(references))
     progress("fitting", 1, 1)
+    validation: Validation | str
     try:
         validation = validate(workflow, references, lambda *folds: progress("validating", *folds), model)
     except StationError as error:
-        return record, str(error)
-    store.models.save_validation(record, validation)
-    return store.models.get(record.id), validation
+        validation = str(error)
+    with store.db.transaction():
+        patients = {case.id: case.patient for case in store.references.cases(workflow.name)}
+        if any(patients.get(reference.id) != reference.patient for reference in references):
+            raise StationError("a reference was removed or corrected during training: train again")
+        record = store.models.add(workflow, model, revision, len(references))
+        if isinstance(validation, Validation):
+            store.models.save_validation(record, validation)
+        record = store.models.get(record.id)
+        if reason := _why_held(record, store.models.active(workflow.name, workflow.method)):
+            store.models.hold(record, reason)
+        else:
+            store.models.activate(record)
+        return store.models.get(record.id), validation
+
+
+def outcome_text(record: ModelRecord) -> str:
+    if not record.held:
+        return f"Model {record.id} is trained and in use"
+    remedy = f"To use it, run `station library restore {record.id}`"
+    return f"Model {record.id} is not in use: {record.held}. {remedy}"
+
+
+def _why_held(new: ModelRecord, old: ModelRecord | None) -> str | None:
+    if old is None or old.version != new.version or old.balanced_accuracy is None:
+        return None
+    if new.balanced_accuracy is None:
+        return "it cannot be validated, and the model in use was"
+    drop = old.balanced_accuracy - new.balanced_accuracy
+    if drop > CLEARLY_WORSE or (old.beats_chance and not new.beats_chance and drop > 0):
+        return f"it validates at {new.balanced_accuracy:.2f}, the one in use at {old.balanced_accuracy:.2f}"
+    return None
 
 
 def evaluate(store: Store, workflow: Workflow, workers: Workers, progress: Progress) -> Validation:

@@ -1,4 +1,4 @@
-"""Cases, their edits, assessments and signings."""
+"""Cases, their assessments and signings."""
 
 import time
 from typing import Any, Literal
@@ -8,9 +8,16 @@ import msgspec
 from station.errors import StationError
 from station.store.database import Database
 from station.support.packing import pack, unpack
-from station.support.text import tidy
-from station.workflows.assessment import Assessment, Query
-from station.workflows.selection import Point
+from station.support.text import name_key, tidy
+from station.workflows.assessment import Assessment, Neighbour, Query
+
+
+class Answer(msgspec.Struct):
+    """One item of the structured report, with the title that it had when it was filled in."""
+
+    name: str
+    title: str
+    value: str
 
 
 class Case(msgspec.Struct):
@@ -20,11 +27,15 @@ class Case(msgspec.Struct):
     created: float
     state: Literal["open", "signed"]
     simulated: bool
-    revision: int  # rises with everything that can change the suggestion
+    revision: int  # rises with everything that a signature covers
     assessed: int  # the revision that the stored assessment is of
     patient: str | None = None
     note: str | None = None
+    dictated: bool = False  # the note holds dictation that nobody has read yet
+    inputs: dict[str, float] = {}
+    answers: list[Answer] = []
     query: Query = Query()
+    searching: bool = False  # the likes of the chosen object are still to be found
     suggestion: str | None = None
     draft: str | None = None  # a diagnosis stated and not yet signed
     diagnosis: str | None = None
@@ -34,15 +45,11 @@ class Case(msgspec.Struct):
         return self.assessed < self.revision
 
 
-class Edit(msgspec.Struct):
-    """What a person drew or rejected. An object is named by its place, which outlasts its number."""
+class Decision(msgspec.Struct, array_like=True):
+    """The class that a person gave an object, or accepted."""
 
-    id: int
-    field_id: int
-    newest_field_id: int  # when the edit was made, so that undo knows which came last
-    kind: Literal["exclude", "include", "region", "reclassify"]
-    point: Point | None = None  # None for the whole field
-    value: str | None = None
+    label: str
+    was: str | None  # the station's own, at the time
 
 
 class Tally(msgspec.Struct):
@@ -52,6 +59,16 @@ class Tally(msgspec.Struct):
     left_out: str | None = None  # why the whole field does not count
     excluded: list[int] = []  # by a person
     repeated: list[int] = []  # counted in another field
+    decisions: dict[int, Decision] = {}
+    marks: dict[str, dict[int, bool]] = {}
+    notes: tuple[str, ...] = ()  # from measuring
+
+
+class Search(msgspec.Struct):
+    """The likes of an object that was chosen after the case was assessed."""
+
+    queried: Query | None
+    neighbours: list[Neighbour]
 
 
 class Verdict(msgspec.Struct):
@@ -69,6 +86,9 @@ class Signing(msgspec.Struct):
     user: str
     diagnosis: str
     reason: str | None = None  # of an amendment
+    login: str | None = None  # of whoever gave the command, since `user` is only what they typed
+    override: str | None = None  # what was signed without review
+    patient: str | None = None
 
 
 class Cases:
@@ -76,12 +96,13 @@ class Cases:
         self._db = db
 
     def add(self, name: str, workflow: str, patient: str | None) -> Case:
-        return self.by_id(
-            self._db.insert("cases", name=name, workflow=workflow, patient=patient, created=time.time())
-        )
+        facts = {"name": name, "key": name_key(name), "workflow": workflow, "patient": patient}
+        return self.by_id(self._db.insert("cases", False, **facts, created=time.time()))
 
     def find(self, name: str) -> Case | None:
-        return self._db.row(Case, "SELECT * FROM cases WHERE name = ?", tidy(name))
+        # Format 1 let `é1` and `É1` be two cases, so the exact spelling comes first.
+        sql = "SELECT * FROM cases WHERE key = ? ORDER BY name = ? DESC LIMIT 1"
+        return self._db.row(Case, sql, name_key(name), tidy(name))
 
     def named(self, name: str) -> Case:
         if case := self.find(name):
@@ -99,7 +120,12 @@ class Cases:
     def current_since(self) -> float:
         return self._db.get("current since", 0.0)
 
+    def follows_another(self) -> bool:
+        """Whether any case was current before this one."""
+        return self._db.get("follows another", False)
+
     def make_current(self, case: Case) -> None:
+        self._db.set("follows another", self._db.get("current case") is not None)
         self._db.set("current case", case.id)
         self._db.set("current since", time.time())
 
@@ -108,6 +134,11 @@ class Cases:
 
     def revise(self, case_id: int) -> None:
         self._db.run("UPDATE cases SET revision = revision + 1 WHERE id = ? AND state = 'open'", case_id)
+
+    def revise_text(self, case_id: int) -> None:
+        """For a change that the assessment does not depend on."""
+        sql = "UPDATE cases SET revision = revision + 1, assessed = assessed + (assessed = revision)"
+        self._db.run(f"{sql} WHERE id = ?", case_id)
 
     def revise_open(self, workflow: str) -> None:
         self._db.run(
@@ -124,6 +155,8 @@ class Cases:
         workflow: str | None = None,
         before: int | None = None,
         limit: int = 100,
+        since: float | None = None,
+        until: float | None = None,
     ) -> list[Case]:
         """Newest first; `before` is the last id of the previous page.
 
@@ -134,9 +167,10 @@ class Cases:
             tables, order = "cases_text CROSS JOIN cases ON cases.id = cases_text.rowid", "cases_text.rowid"
             tests["cases_text MATCH ?"] = '"' + text.replace('"', '""') + '"'
         elif text:
-            tests |= {"name >= ?": text, "name < ?": text + "\U0010ffff"}
+            tests |= {"key >= ?": name_key(text), "key < ?": name_key(text) + "\U0010ffff"}
         # The plus keeps SQLite walking the ids backwards, where it can stop at the limit.
-        filters = {"+state = ?": state, "+workflow = ?": workflow, f"{order} < ?": before}
+        filters: dict[str, Any] = {"+state = ?": state, "+workflow = ?": workflow, f"{order} < ?": before}
+        filters |= {"created >= ?": since, "created < ?": until}
         wanted = tests | {test: value for test, value in filters.items() if value is not None}
         sql = f"SELECT cases.* FROM {tables} WHERE {' AND '.join(wanted) or 1} ORDER BY {order} DESC LIMIT ?"
         return self._db.rows(Case, sql, *wanted.values(), limit)
@@ -150,6 +184,23 @@ class Cases:
         current = self._db.row(Case, f"{sql} AND id = ?", self._db.get("current case"))
         return current or self._db.row(Case, f"{sql} ORDER BY id DESC LIMIT 1")
 
+    def next_searching(self) -> Case | None:
+        return self._db.row(Case, "SELECT * FROM cases WHERE searching AND assessed = revision LIMIT 1")
+
+    def save_search(self, case: Case, search: Search | None) -> None:
+        """None where the verdict holds the answer. Nothing is saved if attention has moved on."""
+        with self._db.transaction():
+            now = self._db.row(Case, "SELECT * FROM cases WHERE id = ?", case.id)
+            if now and (now.query, now.revision) == (case.query, case.revision):
+                self.update(case.id, searching=False)
+                self._db.run("DELETE FROM searches WHERE case_id = ?", case.id)
+                if search:
+                    self._db.insert("searches", case_id=case.id, body=pack(search))
+
+    def last_search(self, case: Case) -> Search | None:
+        body = self._db.value("SELECT body FROM searches WHERE case_id = ?", case.id)
+        return unpack(body, Search) if body else None
+
     def count_stale(self) -> int:
         return self._db.value("SELECT count(*) FROM cases WHERE assessed < revision")
 
@@ -160,39 +211,17 @@ class Cases:
             if not self._db.run(sql, verdict.assessment.label, case.id, case.revision):
                 return False
             self._db.insert("assessments", replace=True, case_id=case.id, body=pack(verdict))
+            self.save_search(case, None)
         return True
 
     def verdict(self, case: Case) -> Verdict | None:
         body = self._db.value("SELECT body FROM assessments WHERE case_id = ?", case.id)
         return unpack(body, Verdict) if body else None
 
-    def edits(self, case: Case) -> list[Edit]:
-        return self._db.rows(Edit, "SELECT * FROM edits WHERE case_id = ? ORDER BY id", case.id)
-
-    def add_edit(self, case: Case, field_id: int, kind: str, point: Point | None, value: str | None) -> None:
-        newest = self._db.value(
-            "SELECT max(id) FROM fields WHERE case_id = ? AND state != 'removed'", case.id
-        )
-        self._db.insert(
-            "edits",
-            case_id=case.id,
-            field_id=field_id,
-            newest_field_id=newest,
-            kind=kind,
-            point=point,
-            value=value,
-        )
-        self.revise(case.id)
-
-    def remove_edit(self, case: Case, edit: Edit) -> None:
-        self._db.run("DELETE FROM edits WHERE id = ?", edit.id)
-        self.revise(case.id)
-
-    def sign(self, case: Case, diagnosis: str, user: str, reason: str | None = None) -> None:
-        self._db.insert(
-            "signings", case_id=case.id, at=time.time(), user=user, diagnosis=diagnosis, reason=reason
-        )
-        self.update(case.id, state="signed", diagnosis=diagnosis, draft=None)
+    def sign(self, case: Case, signing: Signing) -> int:
+        """The signing's id."""
+        self.update(case.id, state="signed", diagnosis=signing.diagnosis, patient=signing.patient, draft=None)
+        return self._db.insert("signings", case_id=case.id, **msgspec.structs.asdict(signing))
 
     def signings(self, case: Case) -> list[Signing]:
         return self._db.rows(Signing, "SELECT * FROM signings WHERE case_id = ? ORDER BY id", case.id)

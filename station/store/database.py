@@ -2,7 +2,6 @@
 
 import fcntl
 import sqlite3
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cache
@@ -10,16 +9,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+import sqlite_utils
 
 from station.errors import StationError
-from station.store.schema import MIGRATIONS
-
-# sqlite-utils loads pandas wherever that is installed, which would double each process's start and memory.
-sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
-import sqlite_utils  # noqa: E402
-
-if sys.modules["pandas"] is None:
-    del sys.modules["pandas"]
+from station.store.migrations import MIGRATIONS, Migration
 
 T = TypeVar("T")
 LOCK_WAIT_S = 5.0
@@ -27,7 +20,7 @@ _PRAGMAS = ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON", "jo
 
 
 class Database:
-    def __init__(self, path: Path, migrations: Sequence[str] = MIGRATIONS) -> None:
+    def __init__(self, path: Path, migrations: Sequence[Migration] = MIGRATIONS) -> None:
         self.path = path
         connection = sqlite3.connect(path, timeout=LOCK_WAIT_S, isolation_level=None)
         self._db = sqlite_utils.Database(connection, execute_plugins=False)
@@ -36,7 +29,7 @@ class Database:
         if self.value("PRAGMA user_version") != len(migrations) or self.value("PRAGMA journal_mode") != "wal":
             self._migrate(migrations)
 
-    def _migrate(self, migrations: Sequence[str]) -> None:
+    def _migrate(self, migrations: Sequence[Migration]) -> None:
         with self.path.with_suffix(".lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)  # SQLite does not wait for the lock that a change to WAL needs
             version = self.value("PRAGMA user_version")  # another process may have been first
@@ -44,10 +37,15 @@ class Database:
             self.path.chmod(0o600)
             self.value("PRAGMA journal_mode = WAL")
             if 0 < version < len(migrations):
+                if clean := migrations[version].clean:
+                    with self.transaction():
+                        clean(self._db.conn)
                 copy_database(self.path, self.path.with_name(f"before-migration-from-{version}.sqlite"))
             with self.transaction():
-                for script in migrations[version:]:
-                    self._db.executescript(script)
+                for migration in migrations[version:]:
+                    self._db.executescript(migration.script)
+                    if migration.convert:
+                        migration.convert(self._db.conn)
                 self.run(f"PRAGMA user_version = {len(migrations)}")
 
     def close(self) -> None:

@@ -10,6 +10,7 @@ from station.imaging.quality import Quality
 from station.imaging.region import Region
 from station.store.blobs import from_blob, to_blob
 from station.store.cases import Case, Cases
+from station.store.column_sets import load_measurements, store_measurements
 from station.store.database import Database
 from station.workflows.assessment import Query
 from station.workflows.protocol import Measurements, Objects
@@ -18,7 +19,7 @@ T = TypeVar("T")
 _PENDING = "state IN ('captured', 'segmented')"
 
 
-class Capture(msgspec.Struct, kw_only=True):
+class Provenance(msgspec.Struct, kw_only=True):
     """What is bound to a field when it is taken."""
 
     captured: float
@@ -35,13 +36,14 @@ class Capture(msgspec.Struct, kw_only=True):
     overlaps: list[tuple[int, Placement]]  # the earlier fields that it shares tissue with
 
 
-class StoredField(Capture, kw_only=True):
+class StoredField(Provenance, kw_only=True):
     id: int
     case_id: int
     number: int  # as people count the fields of the case
     state: Literal["captured", "segmented", "measured", "failed", "removed"]
     generation: int  # rises whenever the field starts again, so that late results are dropped
     region: Region | None = None
+    added: list[Region] = []  # rectangles round objects that a person pointed out
     error: str | None = None
     version: str | None = None
     count: int | None = None
@@ -61,8 +63,8 @@ class Fields:
         self._db = db
         self._cases = cases
 
-    def add(self, case: Case, capture: Capture, signature: Signature) -> StoredField:
-        columns = msgspec.structs.asdict(capture)
+    def add(self, case: Case, provenance: Provenance, signature: Signature) -> StoredField:
+        columns = msgspec.structs.asdict(provenance)
         field_id = self._db.insert("fields", case_id=case.id, number=self.count(case) + 1, **columns)
         self._save(field_id, {"signature": to_blob(signature)})
         self._cases.update(case.id, query=Query(attributes=case.query.attributes))  # attention moves to it
@@ -75,6 +77,18 @@ class Fields:
     def of(self, case: Case) -> list[StoredField]:
         sql = "SELECT * FROM fields WHERE case_id = ? AND state != 'removed' ORDER BY id"
         return self._db.rows(StoredField, sql, case.id)
+
+    def removed(self, case: Case) -> list[StoredField]:
+        sql = "SELECT * FROM fields WHERE case_id = ? AND state = 'removed' ORDER BY id"
+        return self._db.rows(StoredField, sql, case.id)
+
+    def in_another_case(self, picture: str, case: Case) -> bool:
+        return bool(
+            self._db.value("SELECT 1 FROM fields WHERE picture = ? AND case_id != ?", picture, case.id)
+        )
+
+    def update(self, field_id: int, **columns: Any) -> None:
+        self._db.update("fields", field_id, **columns)
 
     def ids(self, case: Case) -> list[int]:
         return self._db.column(
@@ -103,10 +117,12 @@ class Fields:
         return moved
 
     def save_measurements(self, field: StoredField, measurements: Measurements) -> bool:
-        blobs = {"measurements": to_blob(measurements)}
         with self._db.transaction():
-            if moved := self._advance(field, state="measured", count=len(measurements.ids)):
-                self._save(field.id, blobs)
+            columns, blob = store_measurements(self._db, measurements)
+            if moved := self._advance(
+                field, state="measured", count=len(measurements.ids), column_set=columns
+            ):
+                self._save(field.id, {"measurements": blob})
                 self._db.run("DELETE FROM results WHERE field_id = ? AND kind = 'objects'", field.id)
                 self._cases.revise(field.case_id)
         return moved
@@ -117,13 +133,27 @@ class Fields:
                 self._cases.revise(field.case_id)
 
     def remove(self, field: StoredField) -> None:
-        """The row and its picture stay until the case is deleted."""
+        """The row and its picture stay until the case is signed, so that it can be brought back."""
         self._advance(field, state="removed")
+        self._renumber(field.case_id)
         self._cases.revise(field.case_id)
 
-    def start_again(self, field: StoredField, region: Region | None) -> None:
+    def bring_back(self, field: StoredField) -> None:
+        self.start_again(field)
+        self._renumber(field.case_id)
+
+    def drop_removed(self, case: Case) -> None:
+        self._db.run("DELETE FROM fields WHERE case_id = ? AND state = 'removed'", case.id)
+
+    def _renumber(self, case_id: int) -> None:
+        sql = "SELECT id, number FROM fields WHERE case_id = ? AND state != 'removed' ORDER BY id"
+        for number, (field_id, was) in enumerate(self._db.tuples(sql, case_id), 1):
+            if number != was:
+                self.update(field_id, number=number)
+
+    def start_again(self, field: StoredField, **changes: Any) -> None:
         fresh = {"state": "captured", "error": None, "count": None}
-        if self._advance(field, generation=field.generation + 1, region=region, **fresh):
+        if self._advance(field, generation=field.generation + 1, **fresh, **changes):
             self._db.run("DELETE FROM results WHERE field_id = ? AND kind != 'signature'", field.id)
             self._cases.revise(field.case_id)
 
@@ -137,7 +167,7 @@ class Fields:
                 "AND workflow = ? AND version != ? AND fields.state != 'removed'"
             )
             for field in self._db.rows(StoredField, sql, workflow, version):
-                self.start_again(field, field.region)
+                self.start_again(field)
             self._db.set(f"{workflow} version", version)
 
     def signature(self, field_id: int) -> Signature | None:
@@ -150,7 +180,9 @@ class Fields:
         return self._result(field_id, "drawing", Drawing)
 
     def measurements(self, field_id: int) -> Measurements | None:
-        return self._result(field_id, "measurements", Measurements)
+        sql = "SELECT column_set, body FROM results JOIN fields ON field_id = id WHERE id = ? AND kind = ?"
+        rows = self._db.tuples(sql, field_id, "measurements")
+        return load_measurements(self._db, *rows[0]) if rows else None
 
     def _advance(self, field: StoredField, **columns: Any) -> bool:
         """Changes the field unless it has moved on since it was read."""

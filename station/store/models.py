@@ -29,6 +29,7 @@ class ModelRecord(msgspec.Struct):
     notes: list[str]
     balanced_accuracy: float | None = None  # None until it is validated
     beats_chance: bool | None = None
+    held: str | None = None  # why it waits for a person before it is used
 
 
 class Models:
@@ -66,24 +67,35 @@ class Models:
             self._db.insert("model_parts", model_id=model_id, kind="model", body=body)
             self._db.run(
                 "DELETE FROM models WHERE id IN (SELECT id FROM models WHERE workflow = ? AND method = ? "
-                "ORDER BY id DESC LIMIT -1 OFFSET ?)",
+                "AND NOT active ORDER BY id DESC LIMIT -1 OFFSET ?)",
                 workflow.name,
                 workflow.method,
-                MODELS_KEPT,
+                MODELS_KEPT - 1,
             )
-            self.activate(self.get(model_id))
             return self.get(model_id)
 
     def activate(self, record: ModelRecord) -> None:
         with self._db.transaction():
             sql = "UPDATE models SET active = (id = ?) WHERE workflow = ? AND method = ?"
             self._db.run(sql, record.id, record.workflow, record.method)
+            self._db.update("models", record.id, held=None)
             self._cases.revise_open(record.workflow)
+
+    def hold(self, record: ModelRecord, reason: str) -> None:
+        self._db.update("models", record.id, held=reason)
+
+    def waiting(self, workflow: str, method: str) -> ModelRecord | None:
+        """The newest model, if it is held back for a person to decide on."""
+        sql = "SELECT * FROM models WHERE workflow = ? AND method = ? ORDER BY id DESC LIMIT 1"
+        newest = self._db.row(ModelRecord, sql, workflow, method)
+        return newest if newest and newest.held else None
 
     def forget_since(self, workflow: str, moment: float) -> None:
         """Deletes the models trained since then. The newest that is left serves until the next is trained."""
         self._db.run("DELETE FROM models WHERE workflow = ? AND trained >= ?", workflow, moment)
-        for method, newest in {record.method: record for record in self.all(workflow)}.items():
+        for method, newest in {
+            record.method: record for record in self.all(workflow) if not record.held
+        }.items():
             if not self.active(workflow, method):
                 self.activate(newest)
         self._cases.revise_open(workflow)
@@ -101,7 +113,8 @@ class Models:
                 balanced_accuracy=validation.balanced_accuracy,
                 beats_chance=validation.beats_chance,
             )
-            self._cases.revise_open(record.workflow)
+            if self.get(record.id).active:
+                self._cases.revise_open(record.workflow)
 
     def load(self, record: ModelRecord, workflow: Workflow) -> Model | None:
         return self._part(record, "model", workflow.model_type)

@@ -5,7 +5,7 @@ from itertools import groupby
 import msgspec
 
 from station.errors import StationError
-from station.store.blobs import from_blob, to_blob
+from station.store.column_sets import load_measurements, store_measurements
 from station.store.database import Database
 from station.workflows.protocol import Field, Measurements, Reference, Workflow
 from station.workflows.selection import Selection
@@ -66,6 +66,11 @@ class References:
         sql = "SELECT label, count(*) FROM reference_cases WHERE workflow = ? GROUP BY label ORDER BY label"
         return dict(self._db.tuples(sql, workflow))
 
+    def classes_by_age(self, workflow: str) -> list[str]:
+        """In the order in which they joined, which no training changes."""
+        sql = "SELECT label FROM reference_cases WHERE workflow = ? GROUP BY label ORDER BY min(id)"
+        return self._db.column(sql, workflow)
+
     def cases(self, workflow: str) -> list[ReferenceCase]:
         return self._db.rows(ReferenceCase, f"{_CASES} WHERE workflow = ? ORDER BY id", workflow)
 
@@ -91,6 +96,10 @@ class References:
 
     def relabel(self, workflow: str, reference_id: int, label: str) -> None:
         self._db.update("reference_cases", reference_id, label=label)
+        self.revise(workflow)
+
+    def change_patient(self, workflow: str, reference_id: int, patient: str) -> None:
+        self._db.update("reference_cases", reference_id, patient=patient)
         self.revise(workflow)
 
     def remove(self, workflow: str, reference_id: int) -> None:
@@ -128,13 +137,14 @@ class References:
         return self._db.rows(ReferencePicture, sql, workflow, version)
 
     def save_measurements(self, field_id: int, version: str, measurements: Measurements) -> None:
-        sql = "REPLACE INTO reference_measurements SELECT id, ?, ? FROM reference_fields WHERE id = ?"
-        self._db.run(sql, version, to_blob(measurements), field_id)
+        columns, blob = store_measurements(self._db, measurements)
+        sql = "REPLACE INTO reference_measurements SELECT id, ?, ?, ? FROM reference_fields WHERE id = ?"
+        self._db.run(sql, version, blob, columns, field_id)
 
     def measurements(self, field_id: int, version: str) -> Measurements | None:
-        sql = "SELECT body FROM reference_measurements WHERE field_id = ? AND version = ?"
-        blob = self._db.value(sql, field_id, version)
-        return from_blob(blob, Measurements) if blob else None
+        sql = "SELECT column_set, body FROM reference_measurements WHERE field_id = ? AND version = ?"
+        rows = self._db.tuples(sql, field_id, version)
+        return load_measurements(self._db, *rows[0]) if rows else None
 
     def usable(self, workflow: Workflow) -> list[Reference]:
         """The cases with a sound picture, condensed, in an order that no import can change."""

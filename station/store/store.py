@@ -2,14 +2,17 @@
 
 from station.home import Home
 from station.settings import Settings
+from station.store.arrivals import Arrivals
+from station.store.calibrations import Calibrations
 from station.store.cases import Cases
 from station.store.database import Database
 from station.store.fields import Fields
-from station.store.instruments import Arrivals, Calibrations
 from station.store.journal import Journal
 from station.store.models import Models
+from station.store.outbox import Outbox
 from station.store.pictures import Pictures
 from station.store.references import References
+from station.store.steps import Steps
 
 
 class Store:
@@ -24,7 +27,9 @@ class Store:
         self.pictures = Pictures(self.db, home.pictures, settings.reserve_mb)
         self.cases = Cases(self.db)
         self.fields = Fields(self.db, self.cases)
-        self.journal = Journal(self.db)
+        self.steps = Steps(self.db)
+        self.outbox = Outbox(self.db)
+        self.journal = Journal(self.db, self.cases)
         self.references = References(self.db)
         self.models = Models(self.db, self.cases)
         self.calibrations = Calibrations(self.db)

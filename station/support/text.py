@@ -39,6 +39,11 @@ def name_key(name: str) -> str:
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", tidy(name)).casefold())
 
 
+def patient_id_key(patient: str) -> str:
+    """A spreadsheet saves the id `0001` as `1`, so those are one patient."""
+    return re.sub(r"^0+(?=[0-9]+$)", "", name_key(patient))
+
+
 def class_key(label: str) -> str:
     """Equal for `High Grade`, `high-grade` and `high_grade`; `ER-` keeps its sign."""
     return re.sub(r"(?<=\w)[-_‐‑–](?=\w)", " ", tidy(label).casefold())

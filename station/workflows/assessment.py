@@ -80,6 +80,7 @@ class FieldResult(msgspec.Struct):
     label: str | None = None
     scores: dict[str, float] = {}
     flag: str | None = None  # such as a high-grade field in a low-grade case
+    left_out: str | None = None  # why its objects are not in the total, such as a scale unlike the others'
     grounds: list[int] = []  # the objects that the suggestion rests on, where it does not rest on all
 
 

@@ -10,7 +10,7 @@ from station.library.simulated import draw_table
 from station.library.table_import import import_table
 from station.library.training import train
 from station.store.database import copy_database
-from station.store.schema import MIGRATIONS
+from station.store.migrations import MIGRATIONS
 from station.support.batch import Workers
 from station.workflows.registry import build_workflow
 from tests.running import Station

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from station.store.schema import MIGRATIONS
+from station.store.migrations import MIGRATIONS
 from station.upkeep.doctor import Doctor
 from tests.running import Station, until
 

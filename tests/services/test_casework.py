@@ -102,7 +102,7 @@ def test_a_blurred_field_is_kept_and_left_out_until_a_person_includes_it(daemon,
     view = daemon.settled()
     assert (len(view.fields), view.assessment.count, view.assessment.label) == (1, 0, None)
     assert "out of focus" in view.assessment.reason
-    daemon.send("include")
+    daemon.send("include_field")
     assert daemon.settled().assessment.count > 0
 
 
@@ -186,7 +186,7 @@ def test_a_promoted_case_is_learnt_follows_amendments_and_leaves_with_its_case(d
     until(lambda: store.models.active("tissue", "default").cases == before + 1)
     daemon.send("amend", "low grade", case=case, reason="review")
     assert [reference.label for reference in store.references.from_case(case_id)] == ["low grade"]
-    daemon.send("delete", case=case)
+    daemon.send("delete", case=case, reason="a duplicate")
     assert store.cases.find(case) is None
     assert not store.pictures.path(picture).exists()
     assert {record.cases for record in store.models.all("tissue")} == {before}

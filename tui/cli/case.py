@@ -1,17 +1,30 @@
 """Cases: opening, showing, signing and exporting."""
 
 import sys
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
+from station.bus.commands import COMMANDS
 from station.errors import StationError
 from station.support.text import local_time
-from tui.cli.shared import Json, WorkflowName, command, open_store, say, say_json, say_table
+from tui.cli.export import export
+from tui.cli.shared import (
+    CaseId,
+    Json,
+    Since,
+    Until,
+    WorkflowName,
+    Yes,
+    agreed,
+    command,
+    open_store,
+    say,
+    say_json,
+    say_table,
+)
 
 app = typer.Typer(help="Open, show, sign and export cases.", no_args_is_help=True)
-CaseId = Annotated[str, typer.Argument(metavar="ID")]
 Signer = Annotated[str, typer.Option("--by", help="The signer's name; the login name by default.")]
 
 
@@ -37,17 +50,15 @@ def open_case(case: CaseId, as_json: Json = False) -> None:
 @app.command()
 def show(case: CaseId, as_json: Json = False) -> None:
     """Show a case's fields, measurements and suggestion. Needs no daemon."""
-    from station.casework.view import view_case
-    from station.reports.summary import summarise
-    from station.workflows.registry import declaration_of
+    from station.record.plain import as_plain_data
+    from station.record.reader import read_record
     from tui.cli.case_text import say_case
 
-    store = open_store()
-    view = view_case(store, case, assess=True)
+    record = read_record(open_store(), case, assess=True)
     if as_json:
-        say_json(summarise(view))
+        say_json(as_plain_data(record))
     else:
-        say_case(view, declaration_of(view.case.workflow).noun)
+        say_case(record)
 
 
 @app.command("list")
@@ -55,11 +66,13 @@ def list_cases(
     text: Annotated[str, typer.Argument(help="Part of an id, patient, diagnosis or note.")] = "",
     state: Literal["open", "signed"] | None = None,
     workflow: WorkflowName = None,
+    since: Since = None,
+    until: Until = None,
     limit: Annotated[int, typer.Option(min=1)] = 50,
     as_json: Json = False,
 ) -> None:
     """Search the cases, newest first."""
-    found = open_store().cases.search(text, state, workflow, limit=limit)
+    found = open_store().cases.search(text, state, workflow, None, limit, since, until)
     keys = "id", "created", "workflow", "patient", "state", "suggestion", "diagnosis"
     rows = [
         (
@@ -80,9 +93,48 @@ def list_cases(
 
 
 @app.command()
-def sign(case: CaseId, label: str, by: Signer = "", as_json: Json = False) -> None:
-    """Record a person's diagnosis, and freeze the suggestion beside it."""
-    command("sign", as_json, case=case, value=label, user=by, named=True)
+def patient(
+    case: CaseId,
+    patient_id: Annotated[str, typer.Argument(metavar="PATIENT")],
+    reason: Annotated[str | None, typer.Option(help="A signed case needs one.")] = None,
+    by: Signer = "",
+    as_json: Json = False,
+) -> None:
+    """Add or correct a case's patient id."""
+    command("patient", as_json, case=case, value=patient_id, reason=reason, user=by)
+
+
+@app.command()
+def sign(
+    case: CaseId,
+    label: str,
+    by: Signer = "",
+    revision: Annotated[int | None, typer.Option(help="Refuse unless `case show` gave this one.")] = None,
+    override: Annotated[bool, typer.Option("--override", help="Sign although cells await review.")] = False,
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Record a person's diagnosis, and freeze the suggestion beside it. On a terminal it asks first."""
+    sign_case(case, label, by, revision, override, yes, as_json)
+
+
+def sign_case(
+    case: str, label: str | None, by: str, revision: int | None, override: bool, yes: bool, as_json: bool
+) -> None:
+    if sys.stdin.isatty() and not yes:
+        from station.record.reader import read_record
+        from tui.cli.case_text import suggestion_line
+
+        record = read_record(open_store(), case)
+        if (ahead := record.before_signing) and not ahead.obstacle:
+            for line in (ahead.summary, suggestion_line(record.assessment), *ahead.cautions):
+                say(line, error=True)
+            if ahead.override and not override:
+                override = agreed(f"{ahead.override}. Sign without reviewing them?", "signed")
+            agreed(f"Sign as {label or record.case.draft}? {COMMANDS['sign'].question}", "signed")
+        revision = record.case.revision if revision is None else revision
+    arguments = {"value": label, "user": by, "revision": revision, "override": override}
+    command("sign", as_json, yes=True, case=case, named=True, **arguments)
 
 
 @app.command()
@@ -96,19 +148,21 @@ def amend(
 @app.command()
 def delete(
     case: CaseId,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    yes: Yes = False,
+    reason: Annotated[str | None, typer.Option(help="A signed case needs one. It is kept.")] = None,
     as_json: Json = False,
 ) -> None:
     """Delete a case with its pictures, and whatever it gave to the library."""
-    open_store().cases.named(case)
-    if not yes and not (sys.stdin.isatty() and typer.confirm("Delete the case and its pictures?", err=True)):
-        raise StationError("nothing was deleted: confirm it, or give --yes")
-    command("delete", as_json, case=case)
+    if open_store().cases.named(case).state == "signed" and not reason:
+        raise StationError("a signed case is deleted only with a reason: give --reason")
+    if not (yes or sys.stdin.isatty()):
+        raise StationError("nothing was deleted: confirm it on a terminal, or give --yes")
+    command("delete", as_json, yes, case=case, reason=reason)
 
 
 @app.command()
 def history(case: CaseId, as_json: Json = False) -> None:
-    """Show a case's audit trail, which outlasts the case."""
+    """Show a case's audit trail. Of a deleted case, only who did what and when is left."""
     from station.support.text import tidy
     from tui.cli.case_text import say_history
 
@@ -117,26 +171,7 @@ def history(case: CaseId, as_json: Json = False) -> None:
     say_history(entries, as_json)
 
 
-@app.command()
-def export(
-    case: CaseId,
-    out: Annotated[Path, typer.Option(metavar="PATH")],
-    form: Annotated[Literal["html", "csv", "case-csv", "json", "geojson"], typer.Option("--format")] = "html",
-    anonymise: Annotated[bool, typer.Option("--anonymise", help="Leave out the case's identifiers.")] = False,
-    field: Annotated[int | None, typer.Option(help="Only the field with this number.")] = None,
-    as_json: Json = False,
-) -> None:
-    """Write a report, a table by nucleus (csv) or by case (case-csv), JSON, or outlines for QuPath."""
-    from station.casework.view import view_case
-    from station.reports.export import export_case
-
-    store = open_store()
-    for remark in export_case(store, view_case(store, case, assess=True), form, out, anonymise, field):
-        say(remark, error=True)
-    if as_json:
-        say_json({"path": str(out)})
-    else:
-        say(f"Wrote {out}")
+app.command()(export)
 
 
 def stats(workflow: WorkflowName = None, as_json: Json = False) -> None:

@@ -1,28 +1,29 @@
 """Cases and suggestions as lines of text."""
 
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from station import NOTICE
-from station.support.text import counted, local_time, scale_text, score_text
-from station.workflows.assessment import Assessment
+from station.support.text import capitalised, local_time, scale_text
 from tui.cli.shared import say, say_json, say_table
 
 if TYPE_CHECKING:
-    from station.casework.view import CaseView
-    from station.store.fields import StoredField
+    from station.record.case_record import CaseRecord, QuantityLine
     from station.store.journal import Entry
+    from station.workflows.assessment import Assessment
 
 EVIDENCE_SHOWN = 4
 FEATURES_SHOWN = 12
 
 
-def suggestion_line(assessment: Assessment) -> str:
-    scores = ", ".join(
-        f"{name} {score_text(score, assessment.score_kind)}" for name, score in assessment.scores.items()
-    )
-    verdict = f"Suggests {assessment.label}" if assessment.label else f"No decision: {assessment.reason}"
-    line = f"{verdict} ({assessment.score_kind}: {scores})" if scores else verdict
-    return line + "".join(f"; {warning}" for warning in assessment.warnings)
+def suggestion_line(assessment: "Assessment") -> str:
+    """With its flags, scores and warnings."""
+    from station.record.wording import suggestion_of
+
+    suggestion = suggestion_of(assessment)
+    scores = ", ".join(f"{each.label} {each.text}" for each in suggestion.scores)
+    verdict = suggestion.text + (f" ({assessment.score_kind}: {scores})" if scores else "")
+    return "; ".join([*(f"Flag: {flag.text}" for flag in assessment.flags), verdict, *assessment.warnings])
 
 
 def say_features(features: dict[str, float]) -> None:
@@ -31,71 +32,84 @@ def say_features(features: dict[str, float]) -> None:
         say(f"  and {len(features) - FEATURES_SHOWN} more with --json")
 
 
-def say_case(view: "CaseView", noun: tuple[str, str]) -> None:
-    case, assessment = view.case, view.assessment
-    facts = [
-        case.workflow,
-        case.state,
-        case.patient and f"patient {case.patient}",
-        case.simulated and "SIMULATED",
-    ]
-    say(f"Case {case.name} ({', '.join(fact for fact in facts if isinstance(fact, str))})")
+def say_quantities(lines: "list[QuantityLine]") -> None:
+    for group, members in groupby(lines, lambda line: line.group):
+        say(f"{group or 'Measurements'} (95% limits in brackets)")
+        say_table(
+            (
+                (
+                    capitalised(each.title),
+                    each.count if each.of_class else "",
+                    each.text,
+                    each.limits and f"({each.limits})",
+                    each.interval and f"reference {each.interval} {each.outside.upper()}",
+                )
+                for each in members
+            ),
+            "  ",
+        )
+
+
+def say_case(record: "CaseRecord") -> None:
+    case = record.case
+    facts = [case.workflow, case.state, f"revision {case.revision}"]
+    facts += [f"patient {case.patient}"] * bool(case.patient) + ["SIMULATED"] * case.simulated
+    say(f"Case {case.name} ({', '.join(facts)})")
+    say(record.suggestion.text if record.updating else suggestion_line(record.assessment))
+    for signing in record.signings:
+        say(signing.text)
     if case.note:
-        say(f"Note: {case.note}")
-    say_table((_field_row(view, field, noun) for field in view.fields), "  ")
-    say(f"{counted(assessment.count, *noun)} counted in {counted(len(view.fields), 'field')}")
-    say_features(assessment.features)
-    if assessment.differential:
-        say("Differential count")
-        say_table(assessment.differential.items(), "  ")
-    if assessment.evidence:
+        say(f"Note{', dictated and not yet read' * case.dictated}: {case.note}")
+    say_table((each.title, each.value) for each in case.answers)
+    say(capitalised(record.count_text))
+    say_table(
+        (
+            (
+                f"Field {field.number}",
+                field.summary,
+                scale_text(field.mpp),
+                "; ".join(filter(None, [field.left_out, field.label, field.flag, *field.remarks])),
+            )
+            for field in record.fields
+        ),
+        "  ",
+    )
+    if record.quantities:
+        say_quantities(record.quantities)
+    else:
+        say_features(record.assessment.features)
+        say_table(record.assessment.differential.items(), "  ")
+    if record.evidence:
         say("What weighed most (each class's 10th to 90th percentile)")
     say_table(
         (
             (
                 each.feature,
-                f"{each.value:.3g} {each.unit}",
+                each.text,
                 f"for {each.favours}",
-                "; ".join(f"{name} {low:.3g} to {high:.3g}" for name, (low, _, high) in each.ranges.items()),
+                "; ".join(map(" ".join, each.range_texts.items())),
             )
-            for each in assessment.evidence[:EVIDENCE_SHOWN]
+            for each in record.evidence[:EVIDENCE_SHOWN]
         ),
         "  ",
     )
-    if assessment.neighbours:
-        say(
-            "Most similar: "
-            + ", ".join(f"{each.label} (reference {each.reference})" for each in assessment.neighbours)
-        )
-    say(suggestion_line(assessment))
-    for signing in view.signings:
-        verb, reason = ("Amended to", f": {signing.reason}") if signing.reason else ("Signed as", "")
-        say(f"{verb} {signing.diagnosis} by {signing.user}, {local_time(signing.at)}{reason}")
+    if neighbours := record.similar.neighbours:
+        say("Most similar: " + ", ".join(f"{each.label} (reference {each.reference})" for each in neighbours))
+    if record.changes:
+        say(f"By a person: {'; '.join(record.changes)}")
     say(NOTICE)
-
-
-def _field_row(view: "CaseView", field: "StoredField", noun: tuple[str, str]) -> tuple[str, ...]:
-    tally = view.tally(field)
-    result = next((each for each in view.assessment.fields if each.field == field.id), None)
-    remarks = [
-        tally.left_out and f"left out: {tally.left_out}",
-        result and result.label,
-        result and result.flag,
-        tally.repeated and f"{len(tally.repeated)} counted before",
-        tally.excluded and f"{len(tally.excluded)} excluded",
-        *field.notes,
-        *field.quality.warnings,
-    ]
-    return (
-        f"Field {field.number}",
-        field.state if field.count is None else counted(field.count, *noun),
-        scale_text(field.mpp),
-        "; ".join(remark for remark in remarks if isinstance(remark, str)),
-    )
 
 
 def say_history(entries: "list[Entry]", as_json: bool) -> None:
     if as_json:
         say_json({"history": entries})
-    else:
-        say_table((local_time(each.at), each.user, each.via, each.detail) for each in entries)
+        return
+    say_table(
+        (
+            local_time(each.at),
+            each.user + (f" (login {each.login})" if each.login not in (None, each.user) else ""),
+            each.via,
+            each.detail or each.action,
+        )
+        for each in entries
+    )

@@ -9,11 +9,15 @@ import typer
 from station.errors import StationError
 from station.support.text import counted, local_time
 from tui.cli.shared import (
+    CaseId,
     Jobs,
     Json,
     Method,
+    NewClass,
     Scheduler,
     WorkflowName,
+    Yes,
+    ask_first,
     open_store,
     progress_bars,
     say,
@@ -60,13 +64,17 @@ def list_references(workflow_name: WorkflowName = None, as_json: Json = False) -
 
 
 @app.command()
-def relabel(reference: ReferenceId, label: str, workflow_name: WorkflowName = None) -> None:
+def relabel(
+    reference: ReferenceId, label: str, workflow_name: WorkflowName = None, new_class: NewClass = False
+) -> None:
     """Give a reference another class."""
     from station.library.corrections import relabel_reference
 
     store, workflow = open_library(workflow_name)
     with store.db.transaction():
-        summary = audit(store, "relabel", relabel_reference(store, workflow.name, reference, label))
+        summary = audit(
+            store, "relabel", relabel_reference(store, workflow.name, reference, label, new_class)
+        )
     say(summary)
 
 
@@ -83,14 +91,20 @@ def remove(reference: ReferenceId, workflow_name: WorkflowName = None) -> None:
 
 
 @app.command()
-def promote(case: Annotated[str, typer.Argument(metavar="ID")]) -> None:
+def promote(
+    case: CaseId,
+    label: Annotated[str | None, typer.Argument(help="Its class; by default, its diagnosis.")] = None,
+    new_class: NewClass = False,
+    yes: Yes = False,
+) -> None:
     """Add a signed case to the library."""
     from station.bus.messages import Request
     from station.casework import promotion
 
     store = open_store()
+    ask_first("promote", yes)
     with store.db.transaction():
-        reply = promotion.promote(store, Request("promote", case))
+        reply = promotion.promote(store, Request("promote", case, label, new_class=new_class))
         audit(store, "promote", reply.text, reply.case)
     say(reply.text)
 
@@ -135,7 +149,7 @@ def models(workflow_name: WorkflowName = None, as_json: Json = False) -> None:
             each.method,
             each.cases,
             each.balanced_accuracy and f"{each.balanced_accuracy:.2f}",
-            "in use" * each.active,
+            "in use" if each.active else each.held and f"held back: {each.held}",
         )
         for each in found
     ]
@@ -146,7 +160,7 @@ def models(workflow_name: WorkflowName = None, as_json: Json = False) -> None:
 def restore_model(
     model: Annotated[int, typer.Argument(help="Its number in `station library models`.")],
 ) -> None:
-    """Put an earlier model back in use."""
+    """Put an earlier model, or one that was held back, in use."""
     from station.workflows.registry import build_workflow
 
     store = open_store()
@@ -156,7 +170,7 @@ def restore_model(
     with store.db.transaction():
         store.models.activate(record)
         store.models.training_ended(record.workflow, store.models.training_asked(record.workflow), None)
-        summary = audit(store, "restore model", f"Model {model} is in use again")
+        summary = audit(store, "restore model", f"Model {model} is in use")
     say(summary)
 
 

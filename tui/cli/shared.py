@@ -4,11 +4,13 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from station.bus.commands import COMMAND_TIMEOUT_S
+from station.bus.commands import COMMAND_TIMEOUT_S, COMMANDS
+from station.errors import StationError
 from station.support.text import parse_mpp, printable
 
 if TYPE_CHECKING:
@@ -17,6 +19,25 @@ if TYPE_CHECKING:
     from station.store.store import Store
     from station.support.batch import Progress
 
+
+def _day(text: str, days_on: int = 0) -> float:
+    """The moment at which that local day begins."""
+    try:
+        return (datetime.strptime(text.strip(), "%Y-%m-%d") + timedelta(days_on)).timestamp()
+    except (ValueError, OverflowError):
+        raise StationError(f"a date is YYYY-MM-DD, such as 2026-03-31, not {text[:20]!r}") from None
+
+
+CaseId = Annotated[str, typer.Argument(metavar="ID")]
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask.")]
+NewClass = Annotated[bool, typer.Option("--new-class", help="The class is meant to be a new one.")]
+Since = Annotated[
+    float | None, typer.Option(parser=_day, metavar="DATE", help="Started on that day or later.")
+]
+Until = Annotated[
+    float | None,
+    typer.Option(parser=lambda text: _day(text, 1), metavar="DATE", help="Started on that day or earlier."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
 WorkflowName = Annotated[str | None, typer.Option("--workflow", help="tissue (the default) or smear.")]
 Method = Annotated[str | None, typer.Option("--method", help="default, or paper for the published one.")]
@@ -105,14 +126,27 @@ def connect() -> "Client":
     return Client(home, "command line")
 
 
-def command(name: str, as_json: bool = False, **arguments: Any) -> None:
+def agreed(question: str, done: str = "done") -> bool:
+    if not typer.confirm(printable(question), err=True):
+        raise StationError(f"nothing was {done}")
+    return True
+
+
+def ask_first(name: str, yes: bool) -> None:
+    """Puts the command's question to a person at a terminal. A script has said what it means."""
+    if (known := COMMANDS.get(name)) and known.question and not yes and sys.stdin.isatty():
+        agreed(f"{known.title}? {known.question}")
+
+
+def command(name: str, as_json: bool = False, yes: bool = False, **arguments: Any) -> None:
     """Sends one command and prints its reply."""
     from station.bus.messages import Request
 
+    ask_first(name, yes)
     for key, value in arguments.items():
         if isinstance(value, str) and not value.isprintable():
             arguments[key] = value.encode(errors="replace").decode()  # bytes that the shell could not decode
-    reply = connect().send(Request(name, **arguments), COMMAND_TIMEOUT_S)
+    reply = connect().send(Request(name, confirmed=True, **arguments), COMMAND_TIMEOUT_S)
     if as_json:
         say_json({"text": reply.text, "case": reply.case, "field": reply.field})
     else:

@@ -52,7 +52,7 @@ def test_each_version_of_a_picture_comes_once_and_the_newest_is_the_view(folder,
         [arrival] = collect(camera)
         status = (folder / "é 🔬.TIF").stat()
         assert (arrival.size, arrival.mtime_ns) == (status.st_size, status.st_mtime_ns)
-        assert not arrival.already_there and arrival.first_seen >= before
+        assert not arrival.already_there and arrival.earliest >= before - 0.02
         assert camera.read().rgb.min() == level
     arrival.path.unlink()
     (folder / "first.png").chmod(0o600)

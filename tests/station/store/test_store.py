@@ -12,8 +12,9 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from station.errors import StationError
 from station.home import Home
 from station.store.blobs import from_blob, to_blob
+from station.store.cases import Signing
 from station.store.database import Database
-from station.store.schema import MIGRATIONS
+from station.store.migrations import MIGRATIONS, Migration
 from station.workflows.protocol import Objects
 
 
@@ -42,9 +43,9 @@ def test_a_migration_is_preceded_by_a_backup_and_is_all_or_nothing(tmp_path):
     path, released = tmp_path / "db.sqlite", len(MIGRATIONS)
     Database(path).set("kept", "yes")
     with pytest.raises(sqlite3.OperationalError):
-        Database(path, [*MIGRATIONS, "CREATE TABLE added (x); NOT SQL;"])
+        Database(path, [*MIGRATIONS, Migration("CREATE TABLE added (x); NOT SQL;")])
     assert not Database(path).value("SELECT 1 FROM sqlite_master WHERE name = 'added'")
-    migrated = Database(path, [*MIGRATIONS, "CREATE TABLE added (x);"])
+    migrated = Database(path, [*MIGRATIONS, Migration("CREATE TABLE added (x);")])
     assert (migrated.get("kept"), migrated.value("PRAGMA user_version")) == ("yes", released + 1)
     assert Database(tmp_path / f"before-migration-from-{released}.sqlite").get("kept") == "yes"
     with pytest.raises(StationError, match="newer station"):
@@ -76,7 +77,7 @@ def test_search_matches_text_as_text(station):
     cases = station.store.cases
     for name, patient in [("B-100", "Ünal"), ("b-2", None), ('x" OR "1', "100%"), ("=1+1", None)]:
         cases.add(name, "tissue", patient)
-    cases.sign(cases.named("B-2"), "low grade", "someone")
+    cases.sign(cases.named("B-2"), Signing(0, "someone", "low grade"))
 
     def found(*arguments, **filters):
         return [case.name for case in cases.search(*arguments, **filters)]

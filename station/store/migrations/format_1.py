@@ -1,7 +1,6 @@
-"""The migrations, in order. A database's `user_version` is how many it has had. Never edit a released one."""
+"""Format 1, as it was released."""
 
-MIGRATIONS = [
-    """
+SCRIPT = """
     CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
     INSERT INTO state VALUES ('station id', json_quote(lower(hex(randomblob(16)))));
     CREATE TABLE commands (id TEXT PRIMARY KEY, at REAL NOT NULL, reply BLOB NOT NULL) WITHOUT ROWID;
@@ -187,5 +186,4 @@ MIGRATIONS = [
         body BLOB NOT NULL,
         PRIMARY KEY (model_id, kind)
     );
-    """,
-]
+"""

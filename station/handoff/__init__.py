@@ -1,0 +1,1 @@
+"""A signed case as the laboratory system takes it, and its delivery."""

@@ -1,0 +1,107 @@
+"""The words for a suggestion, a quantity, a field and a signing, which every client shares."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import msgspec
+
+from station.record.case_record import EvidenceLine, QuantityLine, Score, SigningLine, Suggestion
+from station.store.cases import Signing, Tally
+from station.store.fields import StoredField
+from station.support.text import capitalised, counted, local_time, number, score_text
+from station.workflows.assessment import Assessment, Evidence, Quantity
+
+UPDATING = Suggestion(headline="Updating…")
+
+
+def suggestion_of(assessment: Assessment, signed: bool = False) -> Suggestion:
+    label, kind = assessment.label, assessment.score_kind
+    verdict = f"{'Suggested' if signed else 'Suggests'} {label}" if label else assessment.headline
+    shown = assessment.scores.items() if assessment.scores_shown else ()
+    return Suggestion(
+        headline=verdict or "No decision",
+        label=label,
+        reason=None if verdict else assessment.reason,
+        warnings=[capitalised(warning) for warning in assessment.warnings],
+        score_title=capitalised(kind) if shown else "",
+        scores=[Score(name, score, score_text(score, kind)) for name, score in shown],
+    )
+
+
+def with_unit(value: float | None, unit: str) -> str:
+    return number(value) + ("" if value is None or not unit else unit if unit == "%" else f" {unit}")
+
+
+def quantity_line(key: str, quantity: Quantity) -> QuantityLine:
+    value, (least, most) = quantity.value, quantity.normal or (-float("inf"), float("inf"))
+    return QuantityLine(
+        **msgspec.structs.asdict(quantity),
+        key=key,
+        text=with_unit(value, quantity.unit),
+        limits=_span(quantity.low, quantity.high),
+        interval=_span(*quantity.normal) if quantity.normal else "",
+        outside="" if value is None or least <= value <= most else "low" if value < least else "high",
+    )
+
+
+def evidence_line(evidence: Evidence) -> EvidenceLine:
+    return EvidenceLine(
+        **msgspec.structs.asdict(evidence),
+        text=with_unit(evidence.value, evidence.unit),
+        range_texts={name: _span(low, high) for name, (low, _, high) in evidence.ranges.items()},
+    )
+
+
+def signing_line(signing: Signing, earlier: Signing | None) -> SigningLine:
+    if earlier and earlier.patient != signing.patient:
+        title = "Patient id corrected"
+    else:
+        title = f"{'Amended to' if earlier else 'Signed as'} {signing.diagnosis}"
+    login = f" (login {signing.login})" if signing.login not in (None, signing.user) else ""
+    byline = f"by {signing.user}{login}" + (f", {local_time(signing.at)[:-3]}" if signing.at else "")
+    remarks = [f": {signing.reason}"] * bool(signing.reason) + [f", with {signing.override}"] * bool(
+        signing.override
+    )
+    text = f"{title} {byline}{''.join(remarks)}"
+    return SigningLine(**msgspec.structs.asdict(signing), title=title, byline=byline, text=text)
+
+
+def field_summary(field: StoredField, tally: Tally | None, noun: tuple[str, str]) -> str:
+    if field.error:
+        return "failed"
+    if field.pending or tally is None:
+        return "being measured"
+    return "left out" if tally.left_out else counted(tally.counted, *noun)
+
+
+def field_remarks(field: StoredField, tally: Tally) -> list[str]:
+    counts = {"counted before": tally.repeated, "excluded": tally.excluded}
+    return [
+        *(f"{len(objects):,} {what}" for what, objects in counts.items() if objects),
+        *([f"confined to {field.region}"] if field.region else []),
+        *tally.notes,
+        *field.notes,
+        *field.quality.warnings,
+    ]
+
+
+def changes_by_people(fields: Iterable[tuple[StoredField, Tally]], noun: tuple[str, str]) -> list[str]:
+    of_objects: Counter[str] = Counter()
+    of_fields = []
+    for field, tally in fields:
+        for label, was in map(msgspec.structs.astuple, tally.decisions.values()):
+            of_objects[
+                "accepted" if label == was else f"changed from {was} to {label}" if was else f"called {label}"
+            ] += 1
+        for mark, answers in tally.marks.items():
+            of_objects.update(f"{'accepted' if yes else 'rejected'} as a {mark}" for yes in answers.values())
+        of_objects.update({"excluded": len(tally.excluded), "pointed out": len(field.added)})
+        if tally.left_out == "excluded by a person":
+            of_fields.append(f"Field {field.number} excluded")
+        elif field.region:
+            of_fields.append(f"Field {field.number} confined to a rectangle")
+    return [*(f"{counted(count, *noun)} {what}" for what, count in of_objects.items() if count), *of_fields]
+
+
+def _span(low: float | None, high: float | None) -> str:
+    return "" if low is None or high is None else f"{number(low)} to {number(high)}"
