@@ -28,5 +28,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) --editable '.[dev,micromanager,cluster]'
+	$(INSTALL) --editable '.[dev,micromanager,cluster,train]'
 	touch $@ .venv/installed

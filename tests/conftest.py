@@ -9,21 +9,26 @@ import station as _  # noqa: F401  (limits thread pools before NumPy loads)
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
+def missing(reason):
+    """What a test needs and lacks skips it, except in CI."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
 @pytest.fixture(scope="session")
 def data():
     """The public data sets, which are kept beside the checkout."""
     if not DATA.is_dir():
-        pytest.skip("the public data sets are not in ../shared/data")
+        missing("the public data sets are not in ../shared/data")
     return DATA
 
 
 @pytest.fixture(scope="session")
 def program():
-    """Finds a system program. A missing one skips the test, except in CI."""
+    """Finds a system program."""
 
     def find(name):
         if not (path := shutil.which(name)):
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+            missing(f"{name} is not installed")
         return path
 
     return find

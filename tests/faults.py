@@ -17,6 +17,7 @@ from collections import Counter
 from contextlib import closing, suppress
 from pathlib import Path
 
+import numpy as np
 import zmq
 
 from services import PROCESSES
@@ -24,12 +25,20 @@ from station.bus.client import OutcomeUnknown
 from station.bus.messages import Request
 from station.casework.file_capture import wait_until_assessed
 from station.errors import StationError
+from station.imaging.decode import read_picture
+from station.imaging.encode import encode_png
+from station.store.ledger_keys import file_key
 from station.store.store import Store
 from station.support.packing import pack
-from tests.running import STATION, Station, draw_field, until
+from tests.running import STATION, Station, draw_field, traces_of, until
 
 CONFIG = "reserve_mb: 8\nvoice: {enabled: false}\n"
 COMMAND_TIMEOUT_S = 2.0
+
+
+def secret_of(number):
+    """A patient id of which no three letters running are in any other."""
+    return "".join(chr(0x4E00 + 4 * number + place) for place in range(4))
 
 
 def run_harness(faults, seed, folder):
@@ -48,10 +57,13 @@ def run_harness(faults, seed, folder):
 class Worker(threading.Thread):
     """Works through cases as a person would, and remembers what it was told."""
 
-    def __init__(self, station, pictures, seed):
+    def __init__(self, station, pictures, camera, seed):
         super().__init__(daemon=True)
         self.station, self.pictures, self.random = station, pictures, random.Random(seed)
         self.log = []  # (request, file or None, "acknowledged" | "refused" | "unknown")
+        self.camera = os.open(camera, os.O_DIRECTORY)  # so that it can save while the folder is away
+        self.saved = []  # (bytes, the ledger's key, the case that it was saved for, or None for a copy)
+        self.camera_path, self.names = camera, {}  # of cases by id, deleted ones too
         self.stopping = threading.Event()
         self.finished = False
 
@@ -62,13 +74,30 @@ class Worker(threading.Thread):
             number += 1
             name = f"F-{number}"
             while not self.store.cases.find(name):
-                self.send(Request("new_case", value=name))
+                self.send(Request("new_case", value=name, patient=secret_of(number)))
+            self.names[self.store.cases.named(name).id] = name
             for _ in range(self.random.randint(2, 8)):
-                self.send(*self.next_step(name, f"F-{number - 1}"))
+                if self.random.random() < 0.25:
+                    self.save(name)
+                else:
+                    self.send(*self.next_step(name, f"F-{number - 1}"))
                 time.sleep(self.random.uniform(0, 0.25))
             if self.random.random() < 0.5:
                 self.sign(name)
+            if number % 3 == 2:
+                self.send(Request("delete", f"F-{self.random.randint(1, number)}", reason="a test"))
         self.finished = True
+
+    def save(self, case):
+        """A new picture into the watched folder, or a copy of another case's."""
+        others = [data for data, _, owner in self.saved if owner not in (None, case)]
+        copy = others and self.random.random() < 0.4
+        rgb = read_picture(self.random.choice(self.pictures)[0]).rgb
+        data = self.random.choice(others) if copy else encode_png(np.roll(rgb, len(self.saved) + 1, 1))
+        file = Path(f"/proc/self/fd/{self.camera}/{len(self.saved)}.png")
+        file.write_bytes(data)
+        key = file_key(self.camera_path / file.name, len(data), file.stat().st_mtime_ns)
+        self.saved.append((data, key, None if copy else case))
 
     def next_step(self, name, earlier):
         file, mpp = self.random.choice(self.pictures)
@@ -78,10 +107,13 @@ class Worker(threading.Thread):
                 (Request("capture", name, mpp=mpp), None),
                 (Request("capture", earlier, mpp=mpp), file),  # must be refused
                 (Request("undo", name), None),
-                (Request("exclude", name), None),
+                (Request("redo", name), None),
+                (Request("restore", name), None),
+                (Request("note", name, f"note {self.random.random()}"), None),
+                (Request("exclude_field", name), None),
                 (Request("region", name, "20,20,200,150"), None),
             ],
-            [8, 2, 1, 2, 1, 1],
+            [8, 1, 1, 4, 3, 1, 1, 1, 1],
         )[0]
 
     def sign(self, name):
@@ -91,7 +123,7 @@ class Worker(threading.Thread):
                 self.send(Request("sign", name, "high grade", revision=self.store.cases.named(name).revision))
 
     def send(self, request, file=None):
-        request.id = uuid.uuid4().hex
+        request.id, request.confirmed = uuid.uuid4().hex, True
         try:
             request.picture = self.store.pictures.put(file.read_bytes()) if file else None
             for _ in range(self.random.choice([1, 1, 2])):  # a repeat must change nothing
@@ -230,20 +262,35 @@ def results(station):
     """What a person would see of each case, once failed fields have been tried again."""
     seen = {}
     for case in station.store.cases.search(limit=10**6):
-        if any(field.error for field in station.settled(case.name).fields):
+        if any(field.error for field in station.record(case.name).fields):
             station.send("retry", case=case.name, named=True)
-        view = station.settled(case.name)
-        fields = [(field.picture, field.region, field.count, view.tally(field)) for field in view.fields]
-        seen[case.name] = fields, view.assessment.label, view.assessment.scores, view.case.diagnosis
+        record = station.record(case.name)
+        fields = [(field.picture, field.region, field.count, field.tally) for field in record.fields]
+        seen[case.name] = (
+            fields,
+            record.assessment.label,
+            record.assessment.scores,
+            record.case.diagnosis,
+            record.case.note,
+        )
     return seen
 
 
+def taken_from_the_folder(station, worker):
+    """Each picture that joined by itself: its bytes, the case it was saved for, and the one it joined."""
+    saved = {key: (data, owner) for data, key, owner in worker.saved}
+    rows = station.store.db.tuples("SELECT key, case_id FROM arrivals WHERE state = 'taken' ORDER BY id")
+    return [(*saved[key], worker.names[case_id]) for key, case_id in rows]
+
+
 def replay(station, applied):
-    for request, file in applied:
+    for request, data in applied:
         if request.name == "sign":
-            station.settled(request.case)
-        picture = station.store.pictures.put(file.read_bytes()) if file else None
-        station.send(request.name, request.value, case=request.case, picture=picture, mpp=request.mpp)
+            station.record(request.case)
+        if request.name != "capture" or data:  # with no file, it was only told of the folder's picture
+            picture = station.store.pictures.put(data) if data else None
+            same = {name: getattr(request, name) for name in ("case", "mpp", "named", "patient", "reason")}
+            station.send(request.name, request.value, picture=picture, **same)
     return results(station)
 
 
@@ -254,30 +301,43 @@ def main(count, seed, folder):
     subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={100 + count // 2}m", "tmpfs", disk], check=True)
     labels = ("low grade", "high grade")
     pictures = [draw_field(folder / f"{n}.png", labels[n % 2], 200 + n, size=(320, 240)) for n in range(8)]
-    draw_field(camera / "view.png", size=(320, 240))
     with Station(disk / "home", CONFIG) as station:
         station.log = folder / "daemon.log"
-        station.train_on_drawings().start(camera)
-        worker, faults = Worker(station, pictures, seed), Faults(station, camera, seed)
+        station.train_on_drawings().start(camera).send("scale", str(pictures[0][1]), objective="20")
+        worker, faults = Worker(station, pictures, camera, seed), Faults(station, camera, seed)
         worker.start()
         struck = faults.strike(count)
         worker.stopping.set()
         worker.join()
         assert worker.finished
+        until(lambda: station.send("check_folder") and not station.store.arrivals.count_due())
+        taken = taken_from_the_folder(station, worker)
         committed = station.store.db.column("SELECT id FROM commands ORDER BY at")
-        sent = {request.id: (request, file) for request, file, _ in worker.log}
+        sent = {request.id: (request, file and file.read_bytes()) for request, file, _ in worker.log}
         told = {
             outcome: {request.id for request, _, was in worker.log if was == outcome}
             for outcome in ("acknowledged", "refused", "unknown")
         }
         audited = station.store.db.value("SELECT count(*) FROM audit")
         disturbed = results(station)
+        until(lambda: not station.store.db.get("erasure due"), 120)
+        deleted = [name for name in worker.names.values() if name not in disturbed]
+        traces = [name for name in deleted if traces_of(secret_of(int(name[2:])), station.home.data)]
+    arrived = iter(
+        (Request("capture", case, mpp=pictures[0][1], named=True), data) for data, _, case in taken
+    )
+    # After the calibration, whatever the worker did not send is the watched folder's capture.
+    applied = [sent[each] if each in sent else next(arrived) for each in committed[1:]]
     with Station(folder / "calm", CONFIG) as calm:
-        undisturbed = replay(calm.train_on_drawings().start(camera), [sent[each] for each in committed])
+        undisturbed = replay(calm.train_on_drawings().start(), applied)
     report = {
         "faults": struck,
         "commands": {outcome: len(ids) for outcome, ids in told.items()},
         "cases": len(disturbed),
+        "pictures saved, and taken by themselves": (len(worker.saved), len(taken)),
+        "pictures in the wrong case": sum(owner != case for _, owner, case in taken),
+        "cases deleted": len(deleted),
+        "deleted cases with a trace": len(traces),
         "acknowledged and lost": len(told["acknowledged"] - set(committed)),
         "refused and applied": len((told["refused"] - told["acknowledged"]) & set(committed)),
         "applied twice": audited - len(committed),

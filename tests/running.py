@@ -153,3 +153,17 @@ class Station:
         import_table(self.store, built, draw_table(workflow, folder), Workers(1), lambda *_: None)
         train(self.store, built, Workers(1), lambda *_: None)
         return self
+
+
+def traces_of(secret, folder):
+    """The files that hold any three letters of it running, as typed or as the search index keeps them."""
+    parts = {
+        text[at : at + 3].encode() for text in (secret, secret.casefold()) for at in range(len(text) - 2)
+    }
+    found = []
+    for path in filter(Path.is_file, Path(folder).rglob("*")):
+        # Another process reads it: closing a database's file here would drop this one's locks on it.
+        if path.parent.parent.name != "pictures" and not path.name.endswith(".png"):
+            content = subprocess.run(["cat", path], capture_output=True).stdout
+            found += [path.name] * any(part in content for part in parts)
+    return found

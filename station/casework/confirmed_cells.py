@@ -10,6 +10,8 @@ from station.store.references import ReferenceCase, ReferencePicture
 from station.store.steps import GIVES_A_CLASS, Edit
 from station.store.store import Store
 from station.support.text import spelt_as
+from station.workflows.assessment import UNIDENTIFIED
+from station.workflows.registry import declaration_of
 from station.workflows.selection import Point, Selection
 
 SAME_CELL_PX = 8  # outlining a field again moves a centre by less
@@ -71,4 +73,7 @@ def _standing_class(store: Store, case: Case, confirmed: Edit, edits: list[Edit]
             label = edit.value
     if any(excluded.values()) or label is None:
         return None
-    return label if label == confirmed.value else spelt_as(label, store.classes(case.workflow))
+    known = store.classes(case.workflow)
+    if not store.settings.of(case.workflow).known_classes:
+        known += [name for name in declaration_of(case.workflow).type_names if name != UNIDENTIFIED]
+    return label if label == confirmed.value else spelt_as(label, known)

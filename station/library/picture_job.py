@@ -6,6 +6,7 @@ from functools import cache
 from typing import TypeVar
 
 import msgspec
+import numpy as np
 
 from station.errors import StationError
 from station.imaging.decode import decode_picture
@@ -15,7 +16,8 @@ from station.imaging.quality import Quality, judge
 from station.settings import Settings
 from station.support.batch import Workers
 from station.support.packing import pack, unpack
-from station.workflows.protocol import Field, Measurements, Specimen, Workflow
+from station.workflows.assessment import Assessment
+from station.workflows.protocol import TYPE, Field, Measurements, Specimen, Workflow
 from station.workflows.registry import build_workflow, declaration_of
 from station.workflows.selection import Selection
 
@@ -45,6 +47,15 @@ class Job(msgspec.Struct, kw_only=True):
     flat_field: bytes | None = None
     summarise: bool = False
     keep_labels: bool = False
+    list_objects: bool = False
+
+
+class ListedObject(msgspec.Struct):
+    id: int
+    x: float  # of its centroid, in pixels
+    y: float
+    type: str | None = None  # None where it is not measured, as at the border
+    scores: dict[str, float] = {}  # by `Mark.name`
 
 
 class Measured(msgspec.Struct):
@@ -53,8 +64,9 @@ class Measured(msgspec.Struct):
     notes: tuple[str, ...]
     outlined: int  # more than are measured, where the border cuts some
     ms: dict[str, float]
-    features: dict[str, float]  # with `summarise`
+    summary: Assessment | None  # with `summarise`: what can be said without a library
     labels_png: bytes | None  # with `keep_labels`
+    objects: list[ListedObject]  # with `list_objects`
 
 
 def measure_all(
@@ -93,7 +105,7 @@ def _measure(job: Job) -> Measured:
     measurements = workflow.measure(frame, objects)
     ms = {"segment": (segmented - started) * 1000, "measure": (time.perf_counter() - segmented) * 1000}
     measurements = job.selection.of(measurements)
-    summary = workflow.assess(Specimen([Field(0, measurements)]), None).features if job.summarise else {}
+    summary = workflow.assess(Specimen([Field(0, measurements)]), None) if job.summarise else None
     labels = objects.labels if objects.parts is None else objects.parts
     return Measured(
         measurements,
@@ -103,7 +115,33 @@ def _measure(job: Job) -> Measured:
         {step: round(taken, 2) for step, taken in ms.items()},
         summary,
         encode_png(labels) if job.keep_labels else None,
+        _listed(objects.labels, measurements, summary, workflow.name) if job.list_objects else [],
     )
+
+
+def _listed(
+    labels: np.ndarray, measurements: Measurements, summary: Assessment | None, workflow: str
+) -> list[ListedObject]:
+    rows, columns = np.nonzero(labels)
+    owners = labels[rows, columns]
+    areas = np.bincount(owners)
+    xs, ys = (
+        (np.bincount(owners, axis) / np.maximum(areas, 1)).round(1).tolist() for axis in (columns, rows)
+    )
+    marks = [mark.name for mark in declaration_of(workflow).marks]
+    listed = {
+        id_: ListedObject(id_, xs[id_], ys[id_], None, dict.fromkeys(marks, 0.0))
+        for id_ in np.flatnonzero(areas).tolist()
+    }
+    scores = {name: values.tolist() for name in marks if (values := measurements.column(name)) is not None}
+    for row, (id_, name) in enumerate(
+        zip(measurements.ids.tolist(), measurements.categories(TYPE), strict=True)
+    ):
+        listed[id_].type = name
+        listed[id_].scores |= {mark: round(values[row], 6) for mark, values in scores.items()}
+    for result in summary.objects if summary else []:
+        listed[result.object].type = result.label
+    return list(listed.values())
 
 
 def fault_of(measured: Measured, workflow: str) -> str | None:

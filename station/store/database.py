@@ -22,6 +22,7 @@ _PRAGMAS = ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON", "jo
 class Database:
     def __init__(self, path: Path, migrations: Sequence[Migration] = MIGRATIONS) -> None:
         self.path = path
+        self.upgraded = False  # by this connection
         connection = sqlite3.connect(path, timeout=LOCK_WAIT_S, isolation_level=None)
         self._db = sqlite_utils.Database(connection, execute_plugins=False)
         for pragma in _PRAGMAS:
@@ -47,6 +48,7 @@ class Database:
                     if migration.convert:
                         migration.convert(self._db.conn)
                 self.run(f"PRAGMA user_version = {len(migrations)}")
+            self.upgraded = 0 < version < len(migrations)
 
     def close(self) -> None:
         self._db.close()

@@ -1,11 +1,15 @@
 """One handle on everything that a station keeps."""
 
+import sqlite3
+from contextlib import suppress
+
 from station.home import Home
 from station.settings import Settings
 from station.store.arrivals import Arrivals
 from station.store.calibrations import Calibrations
 from station.store.cases import Cases
 from station.store.database import Database
+from station.store.erasure import erase_if_due
 from station.store.fields import Fields
 from station.store.journal import Journal
 from station.store.models import Models
@@ -24,6 +28,9 @@ class Store:
         self.home = home
         self.settings = settings
         self.db = Database(home.database)
+        if self.db.upgraded:
+            with suppress(sqlite3.OperationalError):  # the daemon tries again
+                erase_if_due(self.db, idle=True)
         self.pictures = Pictures(self.db, home.pictures, settings.reserve_mb)
         self.cases = Cases(self.db)
         self.fields = Fields(self.db, self.cases)

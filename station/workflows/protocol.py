@@ -136,6 +136,7 @@ class Workflow(Protocol):
     method: str
     version: str  # changes with anything that changes measurements; only equal versions are compared
     columns: tuple[Column, ...]  # of what `measure` gives
+    features: tuple[Column, ...]  # all that `Assessment.features` may hold, each under its `Column.key`
     objects_type: type[Objects]
     model_type: type[Model]
 

@@ -12,7 +12,7 @@ import typer
 
 from station.errors import StationError
 from station.support.text import counted, printable
-from tui.cli.case_text import say_features
+from tui.cli.case_text import say_features, say_quantities
 from tui.cli.shared import (
     Jobs,
     Json,
@@ -25,6 +25,7 @@ from tui.cli.shared import (
     progress_bars,
     read_settings,
     say,
+    say_table,
 )
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ def analyze(
     method: Method = None,
     roi: Roi = None,
     labels_out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write label images here.")] = None,
+    objects: Annotated[bool, typer.Option("--objects", help="List every object with its type.")] = False,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help=OUT_HELP)] = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -63,6 +65,7 @@ def analyze(
         selection=Selection(region=Region.parse(roi) if roi else None),
         summarise=True,
         keep_labels=bool(labels_out),
+        list_objects=objects,
     )
     paths = [path for file in files for path in (picture_files(file) if file.is_dir() else [file])]
     if not paths:
@@ -88,7 +91,7 @@ def analyze(
         for number, (path, result) in enumerate(measure_all(work(), len(paths), Workers(jobs, scheduler)), 1):
             record: dict[str, Any] = {"path": printable(str(path)), **stamp}
             if isinstance(result, Measured):
-                record |= _describe(result)
+                record |= _describe(result) | ({"objects": _objects(result)} if objects else {})
                 if labels_out and result.labels_png:
                     (labels_out / f"{path.stem}.png").write_bytes(result.labels_png)
             else:
@@ -140,23 +143,44 @@ def _finished(out: Path, stamp: dict[str, Any]) -> set[str]:
 
 
 def _describe(result: "Measured") -> dict[str, Any]:
-    found = result.measurements
+    found, summary = result.measurements, result.summary
+    assert summary is not None
     return {
         "mpp": found.mpp,
         "count": result.outlined,
         "measured": len(found.ids),
-        "features": result.features,
+        "features": summary.features,
+        "quantities": summary.quantities,
+        "flags": summary.flags,
         "quality": result.quality,
         "problem": found.problem or result.quality.problem,
-        "notes": [*result.notes, *result.quality.warnings],
+        "notes": [*result.notes, *found.notes, *result.quality.warnings],
         "ms": result.ms,
     }
 
 
+def _objects(result: "Measured") -> list[dict[str, Any]]:
+    """Each has the same keys, whichever workflow found it."""
+    from station.workflows.registry import DECLARATIONS
+
+    unscored = dict.fromkeys(mark.name for each in DECLARATIONS.values() for mark in each.marks)
+    return [
+        {"id": each.id, "x": each.x, "y": each.y, "type": each.type, **unscored, **each.scores}
+        for each in result.objects
+    ]
+
+
 def _say_record(record: dict[str, Any], noun: tuple[str, str], in_full: bool) -> None:
     scale = f"{record['mpp']:.4g} µm/px" if record["mpp"] else "scale unknown, sizes in pixels"
-    remarks = "".join(f"; {remark}" for remark in [record["problem"], *record["notes"]] if remark)
+    said = [record["problem"], *(flag.text for flag in record["flags"]), *record["notes"]]
+    remarks = "".join(f"; {remark}" for remark in said if remark)
     counts = f"{counted(record['count'], *noun)}, {record['measured']:,} measured"
     say(f"{record['path']}: {counts}; {scale}{remarks}")
-    if in_full:
+    if in_full and record["quantities"]:
+        from station.record.wording import quantity_line
+
+        say_quantities([quantity_line(*each) for each in record["quantities"].items()])
+    elif in_full:
         say_features(record["features"])
+    if listed := record.get("objects"):
+        say_table([listed[0].keys(), *(each.values() for each in listed)], "  ")

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Annotated, Any
@@ -69,7 +69,7 @@ def json_line(value: Any) -> str:
     return json.dumps(msgspec.json.decode(msgspec.json.encode(value, enc_hook=float)))
 
 
-def say_table(rows: Iterable[Sequence[object]], indent: str = "") -> None:
+def say_table(rows: Iterable[Iterable[object]], indent: str = "") -> None:
     cells = [[printable("" if cell is None else str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:

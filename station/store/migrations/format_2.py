@@ -76,15 +76,15 @@ SCRIPT = """
         case_id INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE,
         signing_id INTEGER NOT NULL,
         message_id TEXT NOT NULL,
+        withdraws INTEGER NOT NULL DEFAULT 0,
         created REAL NOT NULL,
         state TEXT NOT NULL DEFAULT 'waiting',
         attempts INTEGER NOT NULL DEFAULT 0,
-        next_attempt REAL NOT NULL DEFAULT 0,
         delivered REAL,
         error TEXT
     );
     CREATE INDEX outbox_case ON outbox (case_id);
-    CREATE INDEX outbox_state ON outbox (state, id);
+    CREATE INDEX outbox_state ON outbox (state, attempts, id);
 """
 # Format 1 told a case by its id alone, so an entry from before a case began is an earlier case's.
 _OF_A_LIVING_CASE = "SELECT id FROM cases WHERE name = case_name AND audit.id > coalesce((" + (

@@ -1,0 +1,67 @@
+"""Commands applied to a real store as the services apply them, with no daemon round them."""
+
+import math
+import uuid
+
+import pytest
+
+from services.cases import HANDLERS
+from station.bus.messages import Request
+from station.casework.calibration import Shot
+from station.casework.frames import load_frame
+from station.casework.grader import Grader
+from station.casework.intake import Intake
+from station.imaging.encode import encode_png
+from station.imaging.frame import Frame
+from station.imaging.outlines import trace
+from station.record.reader import read_record
+from station.store.fields import Drawing
+from station.workflows.registry import build_slide, build_workflow
+
+
+class Desk:
+    def __init__(self, store):
+        self.store = store
+
+    def request(self, name, value=None, **arguments):
+        current = self.store.cases.current()
+        arguments = {"case": current and current.name, "user": "someone", "login": "someone", **arguments}
+        return Request(name, value=value, id=uuid.uuid4().hex, via="test", deadline=math.inf, **arguments)
+
+    def do(self, name, value=None, **arguments):
+        request = self.request(name, value, **arguments)
+        return self.store.journal.once(request, lambda: HANDLERS[name](self.store, request))
+
+    def capture(self, x_um=0, seed=1, size=(256, 192), scaled=True, label=None, source="drawn.png"):
+        case, intake = self.store.cases.current(), Intake(self.store)
+        slide, request = build_slide(case.workflow, label, seed), self.request("capture")
+        frame = Frame(slide.view(x_um, 0, *size, slide.mpp), slide.mpp if scaled else None)
+        candidate, picture = (
+            intake.examine(case, Shot(frame, source)),
+            self.store.pictures.put(encode_png(frame.rgb)),
+        )
+        return self.store.journal.once(request, lambda: intake.add(request, candidate, picture)).field
+
+    def record(self):
+        """Does what the stages and grading would."""
+        fields = self.store.fields
+        while field := fields.next_in("captured"):
+            workflow = build_workflow(self.store.cases.by_id(field.case_id).workflow, self.store.settings)
+            frame = load_frame(self.store.pictures, field)
+            objects = workflow.segment(frame, field.region, field.added)
+            fields.save_objects(field, objects, Drawing(trace(objects.labels)), workflow.version)
+            fields.save_measurements(fields.get(field.id), workflow.measure(frame, objects))
+        while case := self.store.cases.next_stale():
+            self.store.cases.save_verdict(case, Grader(self.store).verdict(case))
+        return read_record(self.store, self.store.cases.current().name)
+
+    def ids(self, field_id):
+        self.record()
+        return self.store.fields.measurements(field_id).ids.tolist()
+
+
+@pytest.fixture
+def desk(station):
+    made = Desk(station.store)
+    made.do("new_case", "A-1", patient="P-1")
+    return made
