@@ -27,6 +27,10 @@ $(BIN)/pip:
 	$(INSTALL) --editable .
 	touch $@
 
+.venv/installed-train: .venv/installed-dev
+	$(INSTALL) --editable '.[train]'
+	touch $@
+
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) --editable '.[dev,micromanager,cluster,train]'
+	$(INSTALL) --editable '.[dev,micromanager,cluster]'
 	touch $@ .venv/installed
