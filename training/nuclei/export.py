@@ -1,21 +1,15 @@
-"""python -m training.nuclei.export outliner|gauge CHECKPOINT OUTPUT.onnx"""
+"""Writing trained networks as the files that ship."""
 
-import argparse
 import tempfile
 from pathlib import Path
 
-import numpy as np
 import onnx
 import torch
 from onnxruntime import quantization
 from torch import nn
 
-from training.nuclei import samples
-from training.nuclei.fields import SETS, training_fields
-from training.nuclei.model import MAPS, NETWORKS, OFFSET_UNIT_PX
+from training.nuclei.model import COVER_LIFT, MAPS, OFFSET_UNIT_PX
 from training.nuclei.turning import untied
-
-COVER_LIFT = 0.25  # a logit: making two views agree draws outlines too tight, by about this much
 
 
 class ShippedOutliner(nn.Module):
@@ -44,62 +38,43 @@ def _halving(channels):
     return convolution
 
 
-class Calibration(quantization.CalibrationDataReader):
-    def __init__(self, name):
-        sets, rng = [training_fields(name) for name in SETS], np.random.default_rng(0)
-        if name == "outliner":
-            self.batches = (samples.batch(sets, 4, rng)[0][:, 0] for _ in range(50))
-        else:
-            self.batches = (samples.scale_batch(sets, 4, rng)[0] for _ in range(50))
+class _Calibration(quantization.CalibrationDataReader):
+    def __init__(self, name, batches):
+        self.inputs = ({name: batch} for batch in batches)
 
     def get_next(self):
-        pictures = next(self.batches, None)
-        return None if pictures is None else {"picture": np.concatenate(pictures)[None]}
+        return next(self.inputs, None)
 
 
-def export_float(name, checkpoint, path):
-    network, outputs = NETWORKS[name](), ["octaves"]
-    network.load_state_dict(torch.load(checkpoint))
-    if name == "outliner":
-        network, outputs = ShippedOutliner(network), ["cells", "activations"]
+def export_float(network, path, inputs, outputs, free_axes=(0,)):
+    """`inputs` are examples by name, whose `free_axes` may have any length."""
     torch.onnx.export(
         network.eval(),
-        torch.zeros(1, 64, 64, 3),
+        tuple(map(torch.from_numpy, inputs.values())),
         path,
-        input_names=["picture"],
+        input_names=list(inputs),
         output_names=outputs,
-        dynamic_axes={"picture": {1: "height", 2: "width"}},
+        dynamic_axes={name: {axis: f"length_{axis}" for axis in free_axes} for name in inputs},
         dynamo=False,
     )
 
 
-def quantise(name, source, path):
-    """Everything up to the last activation runs in 8 bits; the maps themselves stay in floating point."""
-    nodes = onnx.load(source).graph.node
-    last = max(index for index, node in enumerate(nodes) if node.op_type == "Relu")
-    quantization.quantize_static(
-        source,
-        path,
-        Calibration(name),
-        op_types_to_quantize=["Conv", "Relu", "Add", "Resize"],
-        nodes_to_exclude=[node.name for node in nodes[last + 1 :]],
-        per_channel=True,
-        reduce_range=True,  # 7-bit weights cannot overflow on processors without VNNI
-        activation_type=quantization.QuantType.QUInt8,
-        extra_options={"CalibMovingAverage": True},
-    )
-
-
-def main():
-    parser = argparse.ArgumentParser(description="Write a checkpoint as the 8-bit network that ships.")
-    parser.add_argument("network", choices=NETWORKS)
-    parser.add_argument("checkpoint")
-    parser.add_argument("output")
-    arguments = parser.parse_args()
+def export_8_bit(network, path, name, batches, outputs, free_axes=(0,)):
+    """Everything up to the last activation runs in 8 bits, in the ranges that `batches` reach."""
     with tempfile.TemporaryDirectory() as folder:
-        export_float(arguments.network, arguments.checkpoint, Path(folder) / "float.onnx")
-        quantise(arguments.network, Path(folder) / "float.onnx", arguments.output)
-
-
-if __name__ == "__main__":
-    main()
+        source = Path(folder) / "float.onnx"
+        export_float(network, source, {name: batches[0]}, outputs, free_axes)
+        nodes = onnx.load(source).graph.node
+        first = min(index for index, node in enumerate(nodes) if node.op_type == "Conv")
+        last = max(index for index, node in enumerate(nodes) if node.op_type == "Relu")
+        quantization.quantize_static(
+            source,
+            path,
+            _Calibration(name, batches),
+            op_types_to_quantize=["Conv", "Relu", "Add", "Resize"],
+            nodes_to_exclude=[node.name for node in (*nodes[:first], *nodes[last + 1 :])],
+            per_channel=True,
+            reduce_range=True,  # 7-bit weights cannot overflow on processors without VNNI
+            activation_type=quantization.QuantType.QUInt8,
+            extra_options={"CalibMovingAverage": True},
+        )

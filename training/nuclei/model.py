@@ -10,10 +10,11 @@ from training.nuclei.turning import TurningLayer, turning_head
 
 MAPS = 4  # cover (a logit), depth (a logit), offset x, offset y
 OFFSET_UNIT_PX = 4
+COVER_LIFT = 0.25  # a logit added on export: making two views agree draws outlines this much too tight
 
 
-def _layer(inputs, outputs, kernel=3, stride=1):
-    convolution = nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2, bias=False)
+def layer(inputs, outputs, kernel=3, stride=1, padding=1):
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
@@ -54,14 +55,13 @@ class Outliner(nn.Module):
     def forward(self, pictures, sources):
         fine = self.features(pictures)[0].permute(0, 2, 3, 1)
         weights, biases = zip(*map(self.head, self.habits - self.habits.mean(0)), strict=True)
-        cells = (fine.flatten(1, 2) @ torch.stack(weights)[sources].mT).float() + biases[0]
+        cells = (fine.flatten(1, 2) @ torch.stack(weights)[sources].mT) + biases[0]
         return functional.pixel_shuffle(cells.mT.unflatten(2, fine.shape[1:3]).contiguous(), 2)
 
     def loss(self, sets, rng):
         """Both views of a crop must match their labels, and each other."""
         views, targets, moves, sources = map(torch.from_numpy, samples.batch(sets, 6, rng))
-        with torch.autocast("cpu", torch.bfloat16):
-            maps = self(views.flatten(0, 1).permute(0, 3, 1, 2), sources.repeat_interleave(2))
+        maps = self(views.flatten(0, 1).permute(0, 3, 1, 2), sources.repeat_interleave(2))
         second, shared = moved_back(maps[1::2], moves)
         disagreement = _disagreement(maps[::2], second, shared, targets[:, 0])
         return _map_loss(maps, targets.flatten(0, 1)) + disagreement
@@ -73,28 +73,24 @@ class Gauge(nn.Module):
     def __init__(self):
         super().__init__()
         self.parts = nn.Sequential(
-            _layer(3, 16, 4, 2),
-            _layer(16, 32, stride=2),
-            _layer(32, 32),
-            _layer(32, 48, stride=2),
-            _layer(48, 48),
-            _layer(48, 64, stride=2),
-            _layer(64, 64),
+            layer(3, 16, 4, 2),
+            layer(16, 32, stride=2),
+            layer(32, 32),
+            layer(32, 48, stride=2),
+            layer(48, 48),
+            layer(48, 64, stride=2),
+            layer(64, 64),
             nn.Conv2d(64, 2, 1),
         )
 
     def forward(self, pictures):
         """log2 of each picture's scale over the outliner's. Pictures are channels last."""
-        parts = self.parts(pictures.permute(0, 3, 1, 2)).float().flatten(2)
+        parts = self.parts(pictures.permute(0, 3, 1, 2)).flatten(2)
         return (parts[:, 0] * parts[:, 1].softmax(1)).sum(1)
 
     def loss(self, sets, rng):
         pictures, octaves = map(torch.from_numpy, samples.scale_batch(sets, 16, rng))
-        with torch.autocast("cpu", torch.bfloat16):
-            return functional.smooth_l1_loss(self(pictures), octaves, beta=0.3)
-
-
-NETWORKS = {"outliner": Outliner, "gauge": Gauge}
+        return functional.smooth_l1_loss(self(pictures), octaves, beta=0.3)
 
 
 def moved_back(maps, moves):

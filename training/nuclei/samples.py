@@ -5,12 +5,11 @@ import numba
 import numpy as np
 
 from station.workflows.tissue.network_input import NETWORK_MPP, levelled, levelling
+from training.nuclei.variation import STAINS, clouds, photographed, restained, turn
 
 SIDE = 96
+SHAPE = SIDE, SIDE
 SHARES = (0.38, 0.2, 0.42)  # of the crops, by set
-STAINS = np.array([[0.65, 0.70, 0.29], [0.07, 0.99, 0.11], [0.27, 0.57, 0.78]])  # H, E, residual
-UNMIX = np.linalg.inv(STAINS)
-DENSITY = -np.log((np.arange(256, dtype=np.float32) + 4) / 259)
 
 
 def batch(sets, size, rng):
@@ -24,18 +23,20 @@ def _sample(fields, rng):
     placement, move = _placement(field, rng), _move(rng)
     second_placement = placement @ np.vstack([cv2.invertAffineTransform(move), (0, 0, 1)])
     crops = [_crop(field, each) for each in (placement, second_placement)]
-    blank, surrounded, stained_alike = rng.random(3) < (0.015, 0.04, 0.6)
+    blank, surrounded, stained_alike = rng.random(3) < (0.04, 0.04, 0.6)
     stain_seeds = rng.integers(2**32, size=2)
     moves = np.eye(2, 3), move
     lit = np.ones((SIDE, SIDE), np.float32)
     if surrounded:  # the dark surround of an eyepiece's field
-        clouds = _clouds(2, rng)
-        lit = np.clip((clouds - np.median(clouds)) / clouds.std() * rng.uniform(3, 30) + 0.5, 0, 1)
+        cloud = clouds(2, SHAPE, rng)
+        lit = np.clip((cloud - np.median(cloud)) / cloud.std() * rng.uniform(3, 30) + 0.5, 0, 1)
+    empty = _without_nuclei(rng) if blank else None
     views, targets = [], []
     for (rgb, labels, depth, known), moved, seed in zip(crops, moves, stain_seeds, strict=True):
         if blank:
-            rgb[:], labels[:], depth[:] = 240, 0, 0
-        light = _restain(rgb, depth, np.random.default_rng(stain_seeds[0] if stained_alike else seed))
+            rgb = cv2.warpAffine(empty, moved, lit.shape, borderMode=cv2.BORDER_REFLECT)
+            labels[:], depth[:] = 0, 0
+        light = restained(rgb, np.random.default_rng(stain_seeds[0] if stained_alike else seed), depth)
         if surrounded:
             shade = cv2.warpAffine(lit, moved, lit.shape, borderMode=cv2.BORDER_REPLICATE)
             light, depth = light * shade[..., None], depth * (shade > 0.3)
@@ -45,9 +46,18 @@ def _sample(fields, rng):
     return views, targets, move.astype(np.float32)
 
 
+def _without_nuclei(rng):
+    """Bare glass, or eosin alone, in clumps or fibres: keratin, fibrin, colloid, collagen."""
+    grain = sum(rng.random() * clouds(cells, SHAPE, rng) for cells in (3, 8, 20, 48))
+    grain = cv2.blur(grain, (1, int(rng.choice([1, 1, 5, 15]))))
+    eosin = np.clip(rng.uniform(0, 1) + rng.uniform(0.2, 1.5) * grain / grain.std(), 0, rng.uniform(0.7, 2.5))
+    stain = (STAINS[1] + rng.uniform(0, 0.35) * STAINS[0]) * rng.choice([0, 0.02, 0.3, 0.3, 0.6])
+    return (240 * np.exp(-eosin[..., None] * stain)).astype(np.uint8)
+
+
 def _move(rng):
     """A turn about the crop's middle, perhaps mirrored, and a shift."""
-    linear, middle = _turn(rng) * (1, rng.choice([-1, 1])), np.full(2, (SIDE - 1) / 2)
+    linear, middle = turn(rng) * (1, rng.choice([-1, 1])), np.full(2, (SIDE - 1) / 2)
     return np.column_stack([linear, middle - linear @ middle + rng.uniform(-4, 4, 2)])
 
 
@@ -65,10 +75,10 @@ def scale_batch(sets, size, rng):
             for turns in [rng.integers(4)]
             for plane in (field.rgb, field.depth)
         )
-        light = _restain(rgb, depth / np.float32(255), rng)
+        light = restained(rgb, rng, depth / np.float32(255))
         if rng.random() < 0.3:  # or bare glass would come to mean high magnification
-            clouds = _clouds(3, rng)
-            tissue = np.clip((clouds - np.quantile(clouds, rng.uniform(0.2, 0.8))) * 15, 0, 1)[..., None]
+            cloud = clouds(3, SHAPE, rng)
+            tissue = np.clip((cloud - np.quantile(cloud, rng.uniform(0.2, 0.8))) * 15, 0, 1)[..., None]
             light = tissue * light + (1 - tissue) * np.float32(0.95)
         pictures.append(_present(light, rng))
     return np.stack(pictures), octaves
@@ -89,7 +99,7 @@ def _pick(fields, rng):
 
 
 def _present(light, rng):
-    rgb = _photograph(light, rng)
+    rgb = photographed(light, rng)
     transform = levelling(rgb)  # in use it comes from a whole field, which differs from its crop
     transform *= np.exp(rng.normal(0, 0.15))
     transform[:, 3] += rng.normal(0, 0.15) + rng.normal(0, 0.04, 3)
@@ -99,13 +109,17 @@ def _present(light, rng):
 def _placement(field, rng):
     """The affine map from a crop's pixels to the field's."""
     zoom = np.exp(rng.normal(0.03, 0.25))
-    stretch = np.exp(rng.normal(0, 0.1))
+    stretch = np.exp(rng.normal(0, 0.13))
+    nucleus = rng.integers(len(field.centres))
+    if giant := rng.random() < 0.2:  # the sets hold few of the very large nuclei that decide a grade
+        nucleus = max(rng.integers(len(field.centres), size=12), key=field.areas.__getitem__)
+        zoom = np.clip(np.sqrt(rng.uniform(110, 300) / field.areas[nucleus]), 1, 2.2)
     step = NETWORK_MPP / field.mpp / zoom
-    linear = _turn(rng) @ np.diag([step * stretch, rng.choice([-1, 1]) * step / stretch]) @ _turn(rng)
+    linear = turn(rng) @ np.diag([step * stretch, rng.choice([-1, 1]) * step / stretch]) @ turn(rng)
     size = np.array(field.labels.shape[::-1])
     centre = rng.random(2) * size
-    if rng.random() < 0.6:
-        centre = field.centres[rng.integers(len(field.centres))] + rng.normal(0, SIDE * step / 4, 2)
+    if giant or rng.random() < 0.6:
+        centre = field.centres[nucleus] + rng.normal(0, SIDE * step / (6 if giant else 4), 2)
     margin = np.minimum(SIDE * step / 2, size / 2)
     centre = np.clip(centre, margin, size - margin)
     return np.column_stack([linear, centre - linear @ (SIDE / 2, SIDE / 2)])
@@ -128,56 +142,6 @@ def _crop(field, placement):
         halve(warp(field.depth, cv2.INTER_LINEAR)).astype(np.float32) / 255,
         halve(warp(np.ones_like(field.depth), cv2.INTER_NEAREST)),
     )
-
-
-def _turn(rng):
-    angle = rng.uniform(0, 2 * np.pi)
-    return np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-
-
-def _clouds(cells, rng):
-    return cv2.resize(
-        rng.standard_normal((cells, cells), np.float32), (SIDE, SIDE), interpolation=cv2.INTER_CUBIC
-    )
-
-
-def _restain(rgb, depth, rng):
-    """Other amounts and hues of haematoxylin and eosin. Returns transmittance, 0 to 1."""
-    density = cv2.LUT(rgb, DENSITY)
-    if rng.random() < 0.3:  # vesicular nuclei: pale inside a dark rim, with clumped chromatin
-        core = np.clip(depth * 2.5 - 0.6, 0, 1)
-        pallor = np.clip(rng.uniform(0, 0.5) + 0.2 * _clouds(6, rng), -0.2, 0.7)
-        density *= (1 - core * (pallor + rng.uniform(0, 0.25) * _clouds(48, rng)))[..., None]
-    amounts = np.exp(rng.normal(0, (0.25, 0.4, 0.3)) + rng.normal(0.05, 0.36))
-    hues = STAINS + rng.normal(0, 0.07, (3, 3))
-    mixing = UNMIX @ np.diag(amounts) @ hues
-    mixing += rng.uniform(-0.4, 0.5) * (mixing.mean(1, keepdims=True) - mixing)  # saturation
-    return cv2.exp(-cv2.transform(density, mixing.T))
-
-
-def _photograph(light, rng):
-    """Focus, sharpening, a coarser sensor, uneven light, exposure, noise and compression."""
-    optics = rng.random()
-    if optics < 0.2:
-        light = cv2.GaussianBlur(light, (0, 0), rng.uniform(0.4, 1.1))
-    elif optics < 0.55:
-        light = light + rng.uniform(0.3, 1.8) * (
-            light - cv2.GaussianBlur(light, (0, 0), rng.uniform(0.7, 2.5))
-        )
-    elif optics < 0.68:
-        coarse = cv2.resize(light, (int(SIDE / rng.uniform(1.3, 3.2)),) * 2, interpolation=cv2.INTER_AREA)
-        light = cv2.resize(coarse, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
-    lamp = 255 * rng.uniform(0.75, 1.5) * (1 + rng.uniform(0, 0.08) * _clouds(3, rng))
-    light = light * lamp[..., None] + rng.uniform(0, 4.5) ** 2
-    if rng.random() < 0.3:
-        light += rng.uniform(1, 6) * rng.standard_normal(light.shape, np.float32)
-    rgb = np.clip(light, 0, 255).astype(np.uint8)
-    if rng.random() < 0.3:
-        _, encoded = cv2.imencode(
-            ".jpg", rgb[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(55, 95)))
-        )
-        rgb = cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB)
-    return rgb
 
 
 @numba.njit(cache=True)

@@ -35,15 +35,15 @@ class TurningLayer(nn.Module):
         means, variances = (
             (norm.running_mean, norm.running_var)
             if self.training
-            else (_tied(norm.running_mean), _tied(norm.running_var))
+            else (tied(norm.running_mean), tied(norm.running_var))
         )
         scaled = functional.batch_norm(
-            planes, means, variances, _tied(norm.weight), _tied(norm.bias), self.training, 0.03
+            planes, means, variances, tied(norm.weight), tied(norm.bias), self.training, 0.03
         )
         return scaled.relu_()
 
 
-def _tied(values):
+def tied(values):
     return values.view(-1, 4).mean(1).repeat_interleave(4)
 
 
@@ -67,8 +67,8 @@ def untied(module):
             setattr(module, name, untied(child))
         return module
     norm, kernels = module.norm, module.kernels().detach()
-    gain = _tied(norm.weight) / (_tied(norm.running_var) + norm.eps).sqrt()
+    gain = tied(norm.weight) / (tied(norm.running_var) + norm.eps).sqrt()
     plain = nn.Conv2d(*kernels.shape[1::-1], kernels.shape[2], module.filters.stride, module.filters.padding)
     plain.weight.data = (kernels * gain.view(-1, 1, 1, 1)).contiguous()
-    plain.bias.data = _tied(norm.bias) - _tied(norm.running_mean) * gain
+    plain.bias.data = tied(norm.bias) - tied(norm.running_mean) * gain
     return nn.Sequential(plain, nn.ReLU())

@@ -4,6 +4,7 @@ import numpy as np
 
 RESAMPLES = 1000
 _CALIBRATION_BINS = 5
+_CURVE_POINTS = 200
 
 
 def patient_resamples(patients: np.ndarray, seed: int = 0) -> np.ndarray:
@@ -74,6 +75,15 @@ def calibration_error(truth: np.ndarray, scores: np.ndarray) -> float:
     """The mean gap between the highest probability and how often it was right."""
     stated, right, _, weights = calibration(truth, scores).T
     return float(np.average(np.abs(stated - right), weights=weights))
+
+
+def errors_by_share(truth: np.ndarray, scores: np.ndarray, cases: int) -> list[tuple[float, float]]:
+    """The share of `cases` answered, surest first, and the share of the answers that are wrong."""
+    order = np.argsort(-scores.max(1), kind="stable")
+    sure, wrong = scores.max(1)[order], (scores.argmax(1) != truth)[order].cumsum()
+    ends = np.flatnonzero(np.diff(sure, append=-1))  # equally sure cases are answered together
+    ends = ends[:: -1 - len(ends) // _CURVE_POINTS][::-1]
+    return [((end + 1) / cases, int(wrong[end]) / (end + 1)) for end in ends.tolist()]
 
 
 def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:

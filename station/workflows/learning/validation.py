@@ -12,12 +12,14 @@ import numpy as np
 from station.errors import StationError
 from station.workflows.assessment import Assessment
 from station.workflows.learning import metrics
+from station.workflows.learning.chance import above_chance, lacking, shortfall
 from station.workflows.learning.discriminant import Examples, fit_discriminant, standardising
 from station.workflows.learning.folds import patient_folds
 from station.workflows.learning.validation_result import (
     MOST_CLASSES,
     NO_DECISION,
     NO_PATIENT,
+    Answers,
     ClassFigures,
     HeldOut,
     Interval,
@@ -26,11 +28,8 @@ from station.workflows.learning.validation_result import (
 from station.workflows.protocol import Model, Reference, Specimen, Workflow
 
 _COLOUR_RIDGES = (0.001, 0.01)  # small: a hue is a slight difference between channels that rise together
-# Each case both trains and tests, which a bootstrap of the results cannot see: on shuffled labels the
-# figure varies about this much more than its interval says.
-_FOLD_DOUBT = 2**0.5
+_GATED = "The model has not been shown to do better than chance"
 FEW_PATIENTS = 10  # of a class
-_FEWEST_TO_TELL = 5  # patients of a class: with fewer, a bootstrap cannot tell skill from luck
 
 
 def validate(
@@ -120,9 +119,6 @@ def _figures(
     scores = np.array([[each.scores.get(name, 0.0) for name in classes] for each in assessments])
     scored = scores.any(1)
     forced = np.where(scored, scores.argmax(1), count)
-    decided = np.array(
-        [classes.index(each.label) if each.label in classes else count for each in assessments]
-    )
     score_kind = assessments[scored.argmax()].score_kind
 
     # Row 0 of every figure is the library as it is; the other rows are resamples.
@@ -164,8 +160,15 @@ def _figures(
         cells = metrics.confusions(truth, found, count, weights[:1])[0].astype(int).tolist()
         return {name: dict(zip(columns, row, strict=True)) for name, row in zip(classes, cells, strict=True)}
 
-    well_filled = sum(figures.patients >= _FEWEST_TO_TELL for figures in class_figures.values())
     score = float(overall["balanced_accuracy"][0])
+    beats_chance = not lacking(class_figures) and above_chance(
+        score, intervals["balanced_accuracy"], 1 / count
+    )
+    if not beats_chance:  # the station would then suggest nothing
+        assessments = [Assessment(scores=each.scores, reason=each.reason or _GATED) for each in assessments]
+    decided = np.array(
+        [classes.index(each.label) if each.label in classes else count for each in assessments]
+    )
     calibrated = score_kind == "probability" and scored.any()
     return Validation(
         classes=classes,
@@ -179,7 +182,7 @@ def _figures(
         colour_alone=float(overall["colour_alone"][0]),
         intervals=intervals,
         chance=1 / count,
-        beats_chance=well_filled >= 2 and _above_chance(score, intervals["balanced_accuracy"], 1 / count),
+        beats_chance=beats_chance,
         by_class=class_figures,
         confusion=table(decided),
         forced_confusion=table(forced),
@@ -189,6 +192,8 @@ def _figures(
         else None,
         score_kind=score_kind,
         calibration_error=metrics.calibration_error(truth[scored], scores[scored]) if calibrated else None,
+        errors_by_share=metrics.errors_by_share(truth[scored], scores[scored], len(truth)),
+        single_fields=_single_fields(references, assessments),
         held_out=[
             HeldOut(
                 case.id, case.label, each.label, classes[k] if k < count else None, each.scores, each.reason
@@ -196,6 +201,13 @@ def _figures(
             for case, each, k in zip(references, assessments, forced, strict=True)
         ],
     )
+
+
+def _single_fields(references: Sequence[Reference], assessments: list[Assessment]) -> Answers | None:
+    pairs = zip(references, assessments, strict=True)
+    answers = [field.label == case.label for case, each in pairs for field in each.fields if field.label]
+    asked = sum(len(case.fields) for case in references)
+    return Answers(asked, len(answers), answers.count(False)) if answers else None
 
 
 def _interval(values: np.ndarray, patients: np.ndarray) -> Interval:
@@ -207,10 +219,6 @@ def _interval(values: np.ndarray, patients: np.ndarray) -> Interval:
     low, high = np.nanpercentile(values, [2.5, 97.5]).tolist()
     surest = 0.025 ** (1 / len(np.unique(patients)))
     return Interval(min(low, surest), max(high, 1 - surest))
-
-
-def _above_chance(score: float, interval: Interval, chance: float) -> bool:
-    return score - _FOLD_DOUBT * (score - interval.low) > chance
 
 
 def _warnings(validation: Validation, references: Sequence[Reference], failures: list[str]) -> list[str]:
@@ -232,8 +240,8 @@ def _warnings(validation: Validation, references: Sequence[Reference], failures:
             f"{folds} of {validation.folds} folds had no model, and their cases count as wrong: {cause}."
         )
     if not validation.beats_chance:
-        warnings.append("The model has not been shown to do better than chance.")
-    if _above_chance(validation.colour_alone, validation.intervals["colour_alone"], validation.chance):
+        warnings.append(f"{shortfall(validation)}. Until then it suggests nothing.")
+    if above_chance(validation.colour_alone, validation.intervals["colour_alone"], validation.chance):
         as_good = validation.colour_alone >= validation.intervals["balanced_accuracy"].low
         warnings.append(
             f"Colour alone reaches a balanced accuracy of {validation.colour_alone:.2f}: stain or lighting "

@@ -42,6 +42,12 @@ class HeldOut(msgspec.Struct):
     reason: str | None = None
 
 
+class Answers(msgspec.Struct):
+    asked: int
+    answered: int
+    wrong: int
+
+
 class Validation(msgspec.Struct, kw_only=True):
     classes: list[str]
     cases: int
@@ -63,5 +69,8 @@ class Validation(msgspec.Struct, kw_only=True):
     score_kind: str  # as in Assessment
     calibration_error: float | None  # classes weighing alike; None unless scores are probabilities
     held_out: list[HeldOut]
+    # Answering only the surest cases: the share of cases answered, and the share of those answers wrong.
+    errors_by_share: list[tuple[float, float]] = []
+    single_fields: Answers | None = None  # each held-out field's own label, against its case's class
     warnings: list[str] = []
     notes: list[str] = []  # of the model fitted on everything

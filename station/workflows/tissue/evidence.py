@@ -4,22 +4,27 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from station.workflows.assessment import Evidence, Neighbour
-from station.workflows.learning.discriminant import Discriminant
+from station.workflows.assessment import Evidence, Neighbour, Ranges
 from station.workflows.learning.neighbours import nearest
 from station.workflows.learning.ranges import class_ranges
-from station.workflows.tissue.features import LEADING, Figure
+from station.workflows.protocol import Column
+from station.workflows.tissue.figures import LEADING, Figure
 from station.workflows.tissue.model import TissueModel
 
 MOST_EVIDENCE = 6
 SIMILAR_CASES = 8
-_CONSIDERED = 3 * MOST_EVIDENCE
+_CONSIDERED = 4 * MOST_EVIDENCE
+_APPEARANCE = Column(
+    "learned",
+    title="appearance to the network",
+    meaning="The log odds from 64 values that the outlining network sees in a nucleus; they have no names",
+)
 
 
 def named_figures(figures: Sequence[Figure], values: np.ndarray, mpp: float | None) -> dict[str, float]:
     """Those that mean something to a person, the most telling first."""
     places = {name: place for place, name in enumerate(LEADING)}
-    pairs = zip((figure.feature for figure in figures), values.tolist(), strict=True)
+    pairs = zip((figure.column for figure in figures), values.tolist(), strict=True)
     ordered = sorted(pairs, key=lambda pair: places.get(pair[0].name, len(places)))
     return {feature.key(mpp): value for feature, value in ordered if feature.shown}
 
@@ -30,7 +35,7 @@ def evidence(
     """For the likeliest class against the next. `point` is standardised; patient `own` is in no range."""
     one, other = np.argsort(-scores, kind="stable")[:2]
     parts = model.classifier.contributions(model.readable(point), one, other)
-    shown = np.array([figure.feature.shown for figure in figures])
+    shown = np.array([figure.column.shown for figure in figures])
     library = model.atlas.cases().only(model.atlas.patients != own)
     # The network's activations mean nothing one by one, so they speak as one figure: their log odds.
     learned = parts[~shown].sum()
@@ -38,34 +43,38 @@ def evidence(
     heaviest = np.argsort(-np.abs(parts * shown))[: min(np.count_nonzero(parts * shown), _CONSIDERED)]
     values = library.points[:, heaviest] * model.spread[heaviest] + model.centre[heaviest]
 
-    def item(name: str, unit: str, value: float, part: float, ranges: dict) -> Evidence:
-        favours = model.classes[one if part > 0 else other]
-        return Evidence(name, unit, float(value), float(abs(part) / total), favours, ranges)
+    def item(column: Column, value: float, part: float, ranges: Ranges) -> Evidence:
+        favours, unit = model.classes[one if part > 0 else other], column.unit(mpp)
+        return Evidence(
+            column.title, unit, float(value), float(abs(part) / total), favours, ranges, column.meaning
+        )
 
     mpp = model.mpp_range and model.mpp_range[0]
     items = [
         item(
-            figures[column].spoken,
-            figures[column].feature.unit(mpp),
-            point[column] * model.spread[column] + model.centre[column],
-            parts[column],
+            figures[index].column,
+            point[index] * model.spread[index] + model.centre[index],
+            parts[index],
             ranges,
         )
-        for column, ranges in zip(heaviest, class_ranges(values, library.classes, model.classes), strict=True)
+        for index, ranges in zip(heaviest, class_ranges(values, library.classes, model.classes), strict=True)
     ]
     if learned:
         theirs = model.classifier.contributions(model.readable(library.points), one, other) @ ~shown
         ranges = class_ranges(theirs[:, None], library.classes, model.classes)[0]
-        items.append(item("appearance to the network", "", learned, learned, ranges))
-    if isinstance(model.classifier, Discriminant):
-        # A figure can weigh against its own ranges, to offset another that it moves with. That is no reason.
-        rivals = model.classes[one], model.classes[other]
-        items = [each for each in items if each.favours == _nearer_median(each, rivals)]
-    return sorted(items, key=lambda each: -each.weight)[:MOST_EVIDENCE]
+        items.append(item(_APPEARANCE, learned, learned, ranges))
+    # A figure can weigh against its own ranges, to offset another that it moves with. That is no reason.
+    return sorted(filter(agrees_with_its_ranges, items), key=lambda each: -each.weight)[:MOST_EVIDENCE]
 
 
-def _nearer_median(item: Evidence, classes: tuple[str, str]) -> str:
-    return min(classes, key=lambda name: abs(item.ranges[name][1] - item.value))
+def agrees_with_its_ranges(item: Evidence) -> bool:
+    """Whether the value is nearest to the class that it favours, by that class's range and by its median."""
+    distances = {
+        name: (max(low - item.value, item.value - high, 0), abs(median - item.value))
+        for name, (low, median, high) in item.ranges.items()
+    }
+    to_range, to_median = distances.pop(item.favours)
+    return all(to_range <= other[0] and to_median < other[1] for other in distances.values())
 
 
 def similar_cases(model: TissueModel, point: np.ndarray, own: int | None) -> list[Neighbour]:

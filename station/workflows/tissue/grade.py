@@ -1,171 +1,182 @@
-"""From a case's measurements to a suggestion, or to the reason for none. Needs NumPy alone."""
+"""From a case's figures to a suggestion, or to the reason for none."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 import msgspec
 import numpy as np
 
-from station.workflows.assessment import Assessment, FieldResult
-from station.workflows.learning.discriminant import probabilities
-from station.workflows.learning.neighbours import squared_lengths
+from station.support.text import counted
+from station.workflows.assessment import Assessment, Exhibit, FieldResult, Flag, Gallery, Quantity
+from station.workflows.learning.threshold import MOST_WRONG, NEVER, tempered
 from station.workflows.protocol import Field, Specimen
-from station.workflows.tissue.evidence import evidence, named_figures, similar_cases
+from station.workflows.tissue.evidence import evidence, similar_cases
+from station.workflows.tissue.features import COLUMNS, EPITHELIAL
+from station.workflows.tissue.figures import METHODS
 from station.workflows.tissue.model import TissueModel
 from station.workflows.tissue.settings import TissueSettings
-from station.workflows.tissue.summary import figures_of, summarise
+from station.workflows.tissue.severity import is_non_neoplastic
+from station.workflows.tissue.summary import Summary, types_of
+from station.workflows.tissue.worst_part import DECISIVE_SHARE, LOOKS_SO, WorstPart, worst_part
 
-LEAST_LEAD = 0.1  # of the likeliest class over the next
-FLAG_PROBABILITY = 0.8  # of a field's being more severe than its case
-SCALE_TOLERANCE = 2.2  # one step of objective, as from ×20 to ×40, and no more
-_CASES_AT_ONCE = 256
-NO_MODEL = (
-    "There is no trained model: import confirmed cases of at least two classes into the library, then train"
-)
+UNLIKE = "This case is unlike any reference case: check the tissue, the stain and the scale"
+PRESUMES = "A grade presumes that this is the kind of tumour that the library holds."
 
 
-def assess(specimen: Specimen, model: TissueModel | None, settings: TissueSettings) -> Assessment:
-    results = {
-        id(field): FieldResult(field.id, len(field.measurements.ids), flag=field.measurements.problem)
-        for field in specimen.fields
-    }
-    fields, objection, warnings = _usable_fields(specimen.fields)
-    assessment = Assessment(
-        count=sum(len(field.measurements.ids) for field in fields),
-        enough=settings.enough_nuclei,
-        fields=list(results.values()),
-        warnings=warnings,
-        ranges=model.ranges if model and specimen.detail else {},
-    )
-    if not fields:
-        assessment.reason = objection or (_too_few(0, 0, settings) if model else NO_MODEL)
-        return assessment
+@dataclass
+class Grading:
+    """Fills in `assessment`. `fields`, `results` and `summary` have the same fields in the same order."""
 
-    summary = specimen.digest or summarise([field.measurements.values for field in fields])
-    figures, mpp = figures_of(fields[0].measurements.values), fields[0].measurements.mpp
-    if specimen.detail:
-        assessment.features = named_figures(figures, summary.case, mpp)
-    if model is None or (mpp is None) != (model.mpp_range is None):
-        assessment.reason = objection or (_scale_mismatch(fields, model) if model else NO_MODEL)
-        assessment.ranges = {}
-        return assessment
+    assessment: Assessment
+    specimen: Specimen
+    fields: list[Field]
+    results: list[FieldResult]
+    summary: Summary
+    settings: TissueSettings
 
-    own = model.atlas.patient_code(specimen.patient)
-    if own is not None:
-        others = model.examples()
-        others = others.only(others.patients != own)
-        if missing := set(range(len(model.classes))).difference(np.unique(others.classes).tolist()):
-            assessment.reason = f"The library has no other patient with {model.classes[min(missing)]}"
-            return assessment
-        model = msgspec.structs.replace(model, classifier=model.classifier.refitted(others))
+    def run(self, model: TissueModel, objection: str | None) -> None:
+        """With an `objection` there are scores and similar cases, and nothing else."""
+        assessment, summary = self.assessment, self.summary
+        own = model.atlas.patient_code(self.specimen.patient)
+        if own is not None:
+            others = model.examples()
+            others = others.only(others.patients != own)
+            if missing := set(range(len(model.classes))).difference(np.unique(others.classes).tolist()):
+                assessment.reason = f"The library has no other patient with {model.classes[min(missing)]}"
+                return
+            model = msgspec.structs.replace(model, classifier=model.classifier.refitted(others))
 
-    points = (np.vstack([summary.case, summary.fields]) - model.centre) / model.spread
-    scores = probabilities(model.classifier.log_scores(model.readable(points)).astype(float))
-    assessment.scores = dict(zip(model.classes, scores[0].tolist(), strict=True))
-    objection = objection or _scale_mismatch(fields, model)
-    strangeness = _strangeness(model, points[0], own)
-    assessment.reason = (
-        objection
-        or _too_few(int(summary.counts.sum()), summary.nuclei, settings)
-        or strangeness
-        or _split(model.classes, scores[0])
-    )
-    if assessment.reason is None:
-        assessment.label = model.classes[scores[0].argmax()]
-    if specimen.detail:
-        assessment.evidence = evidence(model, points[0], scores[0], figures, own)
-        assessment.neighbours = similar_cases(model, points[0], own)
-        gradable = (summary.counts >= settings.minimum_nuclei) & (not objection and not strangeness)
-        _grade_fields([results[id(field)] for field in fields], scores, gradable, model, assessment)
-        if settings.method == "paper":
-            assessment.warnings.append("The paper's method gives Bayes posteriors, which are not calibrated.")
-    return assessment
+        points = model.standardised(summary.figures)
+        by_field = model.probabilities(points)
+        strange = summary.gradable & (model.familiarity.strangeness(points, own) > 1)
+        familiar = summary.gradable & ~strange
+        graded = _without_normal(familiar, by_field, model)
+        objection = objection or self._lack_of_grounds(familiar, graded, strange)
+        point = model.standardised(summary.of_case(summary.counts >= 0 if objection else graded))
+        (of_case,) = model.probabilities(point[None])
+        assessment.scores, assessment.scores_shown = _named(of_case, model), not objection
+        if objection:
+            assessment.reason = objection
+        else:
+            self._label_fields(by_field, familiar, strange, model)
+            assessment.reason = _doubt(of_case, model.threshold_for(int(graded.sum())), model.classes)
+            if model.ordered:
+                worst = worst_part(
+                    model.classes,
+                    int(of_case.argmax()),
+                    by_field,
+                    summary.extents,
+                    graded,
+                    strange,
+                    model.field_threshold,
+                )
+                self._heed(worst, model.classes[of_case.argmax()])
+            if assessment.reason is None:
+                assessment.label = model.classes[of_case.argmax()]
+                assessment.warnings.append(PRESUMES)
+        if self.specimen.detail:
+            assessment.ranges, assessment.neighbours = model.ranges, similar_cases(model, point, own)
+            if not objection:
+                self._explain(model, point, of_case, graded, own)
 
-
-def _usable_fields(fields: Sequence[Field]) -> tuple[list[Field], str | None, list[str]]:
-    """The fields to sum up, why they must not lead to a suggestion, and warnings.
-
-    A few faulty fields are left out. When half are faulty the others are suspect too.
-    """
-    faults = [field.measurements.problem for field in fields if field.measurements.problem]
-    filled = [field for field in fields if len(field.measurements.ids)]
-    sound = [field for field in filled if not field.measurements.problem]
-    objection = faults[0] if faults and len(faults) >= len(sound) else None
-    warnings = (
-        [f"{len(faults)} of {len(fields)} fields left out. {faults[0]}."] if faults and not objection else []
-    )
-    usable = sound or filled
-    scaled = [field for field in usable if field.measurements.mpp]
-    if 0 < len(scaled) < len(usable):
-        return (
-            scaled,
-            objection or "Some fields have a scale and some have none, so their sizes do not match",
-            warnings,
-        )
-    return usable, objection, warnings
-
-
-def _scale_mismatch(fields: Sequence[Field], model: TissueModel) -> str | None:
-    scales = [field.measurements.mpp for field in fields if field.measurements.mpp]
-    if model.mpp_range is None:
-        return (
-            "The scale does not match: the library's is unknown, so its sizes are in pixels"
-            if scales
-            else None
-        )
-    if not scales:
-        return "The scale does not match: this case's is unknown, and the library's sizes are in micrometres"
-    finest, coarsest = model.mpp_range
-    for mpp in scales:
-        if not finest / SCALE_TOLERANCE <= mpp <= coarsest * SCALE_TOLERANCE:
-            library = f"{finest:.3g}" if finest == coarsest else f"{finest:.3g} to {coarsest:.3g}"
-            return f"The scale does not match: {mpp:.3g} µm per pixel here, {library} in the library"
-    return None
-
-
-def _too_few(graded: int, count: int, settings: TissueSettings) -> str | None:
-    if graded >= settings.minimum_nuclei:
+    def _lack_of_grounds(self, familiar: np.ndarray, graded: np.ndarray, strange: np.ndarray) -> str | None:
+        counts, total = self.summary.counts, int(self.summary.totals.sum())
+        if reason := too_few(int(counts.sum()), total, self.settings):
+            return reason
+        if counts @ strange > counts @ familiar:
+            return UNLIKE
+        if counts @ graded < self.settings.minimum_nuclei:
+            return UNLIKE if strange.any() else f"Too little epithelium: {counts.sum()} of {total} nuclei"
         return None
-    others = f", besides {count - graded} like lymphocytes or stroma" if count > graded else ""
-    return f"Too few nuclei: {graded} of the {settings.minimum_nuclei} needed{others}"
+
+    def _label_fields(
+        self, scores: np.ndarray, familiar: np.ndarray, strange: np.ndarray, model: TissueModel
+    ) -> None:
+        for row, result in enumerate(self.results):
+            if not familiar[row]:
+                result.flag = "Not graded: " + (
+                    "unlike the library" if strange[row] else "too little epithelium"
+                )
+                continue
+            result.scores = _named(scores[row], model)
+            enough = self.summary.counts[row] >= self.settings.minimum_nuclei
+            if enough and scores[row].max() >= model.field_threshold:
+                result.label = model.classes[scores[row].argmax()]
+        if left_out := len(familiar) - int(familiar.sum()):
+            self.assessment.warnings.append(
+                f"{left_out} of {len(familiar)} fields not graded: too little epithelium, or unlike the library."
+            )
+
+    def _heed(self, worst: WorstPart, otherwise: str) -> None:
+        assessment, rows = self.assessment, np.flatnonzero(worst.fields).tolist()
+        assessment.quantities["severe_share"] = Quantity(
+            title=f"looks {worst.name}",
+            value=100 * worst.share,
+            unit="%",
+            group="Grade",
+            meaning=f"Of the tumour in view, field by field. From {DECISIVE_SHARE:.0%}, it decides",
+        )
+        if not worst.beyond_case:
+            return
+        if rows:
+            text = f"{worst.percent} of the tumour looks {worst.name}"
+            assessment.flags.append(
+                Flag("severe part", f"{text[0].upper()}{text[1:]}, in {counted(len(rows), 'field')}")
+            )
+            exhibits = [self._largest_nucleus(row) for row in rows if self.specimen.detail]
+            assessment.galleries.insert(0, Gallery(f"Fields that look {worst.name}", exhibits))
+            for row in rows:
+                self.results[row].flag = f"Looks {worst.name} in a case that is otherwise {otherwise}"
+        if worst.share >= DECISIVE_SHARE:
+            assessment.headline, assessment.scores_shown = f"Mixed: {otherwise} and {worst.name}", False
+            assessment.reason = (
+                f"Mixed: {worst.percent} of the tumour looks {worst.name}, and the worst part decides"
+            )
+        elif worst.doubtful_share >= DECISIVE_SHARE:
+            assessment.scores_shown = False
+            assessment.reason = "Part of the tumour is unlike any reference case, and may be more severe"
+
+    def _epithelial(self, row: int) -> np.ndarray:
+        return types_of(self.fields[row], METHODS[self.settings.method]) == EPITHELIAL
+
+    def _largest_nucleus(self, row: int) -> Exhibit:
+        measured = self.fields[row].measurements
+        largest = (measured.values[:, COLUMNS["area"]] * self._epithelial(row)).argmax()
+        return Exhibit(self.fields[row].id, int(measured.ids[largest]), "its largest nucleus")
+
+    def _explain(
+        self, model: TissueModel, point: np.ndarray, scores: np.ndarray, graded: np.ndarray, own: int | None
+    ) -> None:
+        figures = METHODS[self.settings.method].figures
+        self.assessment.evidence = evidence(model, point, scores, figures, own)
+        for row in np.flatnonzero(graded).tolist():
+            self.results[row].grounds = self.fields[row].measurements.ids[self._epithelial(row)].tolist()
+        if self.settings.method == "paper":
+            self.assessment.warnings.append(
+                "The paper's method gives Bayes posteriors, which are not calibrated."
+            )
 
 
-def _strangeness(model: TissueModel, point: np.ndarray, own: int | None) -> str | None:
-    for start in range(0, len(model.atlas.points), _CASES_AT_ONCE):  # most find a like among the first
-        rows = slice(start, start + _CASES_AT_ONCE)
-        near = squared_lengths(model.atlas.points[rows] - point) <= model.strange_distance**2
-        if (near & (model.atlas.patients[rows] != own)).any():
-            return None
-    return "This case is unlike any reference case: check the tissue, the stain and the scale"
+def too_few(epithelial: int, count: int, settings: TissueSettings) -> str | None:
+    if epithelial >= settings.minimum_nuclei:
+        return None
+    others = f", besides {count - epithelial} that are not epithelial" if count > epithelial else ""
+    return f"Too few nuclei: {epithelial} of the {settings.minimum_nuclei} needed{others}"
 
 
-def _split(classes: list[str], scores: np.ndarray) -> str | None:
+def _without_normal(fields: np.ndarray, scores: np.ndarray, model: TissueModel) -> np.ndarray:
+    """Where some fields show a tumour, those of the library's non-neoplastic class do not dilute it."""
+    normal = scores @ np.array([is_non_neoplastic(name) for name in model.classes])
+    return fields & (normal < 0.5) if (fields & (normal <= 1 - LOOKS_SO)).any() else fields
+
+
+def _named(scores: np.ndarray, model: TissueModel) -> dict[str, float]:
+    return dict(zip(model.classes, tempered(scores[None], model.patients)[0].tolist(), strict=True))
+
+
+def _doubt(scores: np.ndarray, threshold: float, classes: list[str]) -> str | None:
+    if threshold >= NEVER:
+        return f"On patients left out, even the model's surest answers were wrong over {MOST_WRONG:.0%} of the time"
+    if scores.max() >= threshold:
+        return None
     first, second = np.argsort(-scores, kind="stable")[:2]
-    if scores[first] - scores[second] >= LEAST_LEAD:
-        return None
     return f"The evidence is split between {classes[first]} and {classes[second]}"
-
-
-def _grade_fields(
-    results: list[FieldResult],
-    scores: np.ndarray,
-    gradable: np.ndarray,
-    model: TissueModel,
-    assessment: Assessment,
-) -> None:
-    """Row 0 of `scores` is the case. A tumour is graded by its worst part, which a mean would hide."""
-    of_case = scores[0].argmax()
-    worse = (
-        np.arange(len(model.classes)) > of_case if model.ordered else np.arange(len(model.classes)) != of_case
-    )
-    flagged = 0
-    for result, row, sound in zip(results, scores[1:], gradable, strict=True):
-        result.scores = dict(zip(model.classes, row.tolist(), strict=True))
-        if sound and not _split(model.classes, row):
-            result.label = model.classes[row.argmax()]
-            if worse[row.argmax()] and row[worse].sum() >= FLAG_PROBABILITY:
-                result.flag = f"Looks {result.label} in a case that is otherwise {model.classes[of_case]}"
-                flagged += 1
-    if flagged:
-        looks = "looks" if flagged == 1 else "look"
-        how = "more severe than" if model.ordered else "unlike"
-        assessment.warnings.append(f"{flagged} of {len(results)} fields {looks} {how} the case as a whole.")

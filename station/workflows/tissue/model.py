@@ -6,7 +6,9 @@ import msgspec
 import numpy as np
 
 from station.workflows.assessment import Ranges
-from station.workflows.learning.discriminant import Discriminant, Examples
+from station.workflows.learning.discriminant import Discriminant, Examples, probabilities
+from station.workflows.learning.familiarity import Familiarity
+from station.workflows.learning.threshold import NEVER
 from station.workflows.protocol import Model
 from station.workflows.tissue.paper.bayes import QuadraticBayes
 
@@ -50,7 +52,11 @@ class TissueModel(Model, kw_only=True):
     atlas: Atlas
     classifier: Discriminant | QuadraticBayes
     likeness: np.ndarray  # (figures,) weights in the distance that finds similar cases
-    strange_distance: float  # further than this from every reference, a case is unlike them all
+    familiarity: Familiarity  # of single fields
+    patients: np.ndarray  # (classes,) how many each has
+    # How probable a class must be to be suggested, from the errors on held-out patients.
+    case_threshold: float = NEVER
+    field_threshold: float = NEVER
     ranges: dict[str, Ranges]  # of each shown feature, over nuclei
 
     def examples(self) -> Examples:
@@ -58,6 +64,17 @@ class TissueModel(Model, kw_only=True):
         return (
             self.atlas.cases() if isinstance(self.classifier, QuadraticBayes) else tamed(self.atlas.fields())
         )
+
+    def standardised(self, figures: np.ndarray) -> np.ndarray:
+        return (figures - self.centre) / self.spread
+
+    def probabilities(self, points: np.ndarray) -> np.ndarray:
+        return probabilities(self.classifier.log_scores(self.readable(points)).astype(float))
+
+    def threshold_for(self, fields: int) -> float:
+        """A case with far fewer fields than the library's must be as sure as a single field."""
+        usual = len(self.atlas.field_ids) / len(self.atlas.references)
+        return self.case_threshold if fields > max(usual / 3, 1) else self.field_threshold
 
     def readable(self, points: np.ndarray) -> np.ndarray:
         """Standardised points as the classifier takes them."""

@@ -1,6 +1,8 @@
 """From a laboratory's confirmed cases to a model. Every choice is made inside those cases."""
 
 from collections.abc import Sequence
+from itertools import compress
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -8,25 +10,20 @@ import numpy as np
 from station.errors import StationError
 from station.workflows.assessment import Ranges
 from station.workflows.learning.discriminant import Discriminant, fit_discriminant, standardising
-from station.workflows.learning.neighbours import euclidean
+from station.workflows.learning.familiarity import fit_familiarity
+from station.workflows.learning.folds import patient_folds
 from station.workflows.learning.ranges import class_ranges
+from station.workflows.learning.threshold import NEVER, safe_threshold
 from station.workflows.learning.validation_result import MOST_CLASSES
 from station.workflows.protocol import Field, Reference
-from station.workflows.tissue.features import (
-    COLUMNS,
-    DEFAULT_FEATURES,
-    DEFAULT_FIGURES,
-    PAPER_FIGURES,
-    PAPER_PRESET,
-)
+from station.workflows.tissue.features import COLUMNS, EPITHELIAL, PAPER_PRESET
+from station.workflows.tissue.figures import DEFAULT, METHODS, PAPER, Method
 from station.workflows.tissue.model import Atlas, TissueModel, tamed
 from station.workflows.tissue.paper.bayes import QuadraticBayes, fit_bayes, leave_one_out
 from station.workflows.tissue.settings import TissueSettings
 from station.workflows.tissue.severity import order_by_severity
-from station.workflows.tissue.summary import graded, summarise
+from station.workflows.tissue.summary import Summary, summarise, types_of
 
-_STRANGE = 1.5  # times the distance within which 95% of the library's fields find another patient's case
-_SAMPLE = 500  # fields that set that distance
 _NUCLEI_KEPT, _FEWEST_KEPT = 10_000, 2  # of a library and of each case, for the ranges over nuclei
 _RIDGES = (0.3, 1.0, 3.0, 10.0)
 _BACKGROUND = 0.1  # the emphasis on the families of figures that do not lead
@@ -37,20 +34,20 @@ _LEADING_FAMILIES = {
     "on the nuclei, the tissue's pattern and the network's activations": ["nuclei", "pattern", "learned"],
 }
 _EMPHASES = {
-    name: np.array([1.0 if figure.family in leading else _BACKGROUND for figure in DEFAULT_FIGURES])
+    name: np.array([1.0 if figure.family in leading else _BACKGROUND for figure in DEFAULT.figures])
     for name, leading in _LEADING_FAMILIES.items()
 }
 # A person can check the other families by eye, so the activations lead only where they are clearly better.
 _HANDICAPS = [1.0 if "learned" in leading else 0.0 for leading in _LEADING_FAMILIES.values()]
 
 
-def condense(reference: Reference, library_size: int) -> Reference:
+def condense(reference: Reference, library_size: int, method: Method) -> Reference:
     """Its sound fields' `Summary`, and about as many of its nuclei as any other case keeps."""
     fields = [field for field in reference.fields if field.measurements.sound]
     if not fields:
         return reference
-    summary = summarise([field.measurements.values for field in fields])
-    step = 1 + summary.nuclei // (_FEWEST_KEPT + _NUCLEI_KEPT // library_size)
+    summary = summarise(fields, method)
+    step = 1 + summary.totals.sum() // (_FEWEST_KEPT + _NUCLEI_KEPT // library_size)
     sample = [
         Field(each.id, each.measurements.only(np.arange(0, len(each.measurements.ids), step)))
         for each in fields
@@ -59,12 +56,13 @@ def condense(reference: Reference, library_size: int) -> Reference:
 
 
 def fit(references: Sequence[Reference], settings: TissueSettings) -> TissueModel:
-    cases = _usable_cases(references, settings.minimum_nuclei)
+    method = METHODS[settings.method]
+    cases = _usable_cases(references, settings.minimum_nuclei, method)
     classes, ordered = order_by_severity({case.label for case in cases}, settings.known_classes)
     if not 2 <= len(classes) <= MOST_CLASSES:
         raise StationError(
             f"training needs confirmed cases of 2 to {MOST_CLASSES} classes, each case with at least "
-            f"{settings.minimum_nuclei} nuclei in usable fields; the library has {len(cases)} such cases, "
+            f"{settings.minimum_nuclei} nuclei in fields with enough epithelium; the library has {len(cases)} such cases, "
             f"of {len(classes)} {'class' if len(classes) == 1 else 'classes'}"
         )
     mpp_range = _mpp_range(cases)
@@ -79,11 +77,13 @@ def fit(references: Sequence[Reference], settings: TissueSettings) -> TissueMode
     if left_out := len(references) - len(cases):
         notes.append(
             f"{left_out} of {len(references)} cases were left out of training: they have fewer than "
-            f"{settings.minimum_nuclei} nuclei in usable fields."
+            f"{settings.minimum_nuclei} nuclei in fields with enough epithelium."
         )
     if mpp_range is None:
         notes.append("The scale is unknown, so sizes are in pixels: cases must come from the same optics.")
-    return TissueModel(
+    folds = patient_folds(atlas.classes, atlas.patients)
+    fields = atlas.fields()
+    model = TissueModel(
         classes=classes,
         notes=notes,
         ordered=ordered,
@@ -93,17 +93,39 @@ def fit(references: Sequence[Reference], settings: TissueSettings) -> TissueMode
         atlas=atlas,
         classifier=classifier,
         likeness=(likeness / (np.linalg.norm(likeness) + 1e-12)).astype(np.float32),
-        strange_distance=_strange_distance(atlas),
-        ranges=_nuclear_ranges(cases, atlas, classes),
+        familiarity=fit_familiarity(fields.points, fields.patients, folds[atlas.field_cases]),
+        patients=np.array([len(set(atlas.patients[atlas.classes == code])) for code in range(len(classes))]),
+        ranges=_nuclear_ranges(cases, atlas, classes, method),
     )
+    model.case_threshold, model.field_threshold = _thresholds(model, folds)
+    return model
 
 
-def _usable_cases(references: Sequence[Reference], minimum_nuclei: int) -> list[Reference]:
-    cases = (each if each.digest else condense(each, len(references)) for each in references)
-    return [case for case in cases if case.digest and case.digest.counts.sum() >= minimum_nuclei]
+class _Case(NamedTuple):
+    """A reference's fields that can be graded."""
+
+    id: int
+    label: str
+    patient: str
+    fields: list[Field]
+    field_figures: np.ndarray
+    counts: np.ndarray
+    figures: np.ndarray
 
 
-def _mpp_range(cases: list[Reference]) -> tuple[float, float] | None:
+def _usable_cases(references: Sequence[Reference], minimum_nuclei: int, method: Method) -> list[_Case]:
+    cases = []
+    for reference in references:
+        each = reference if reference.digest else condense(reference, len(references), method)
+        if isinstance(summary := each.digest, Summary):
+            rows = summary.gradable
+            if summary.counts @ rows >= minimum_nuclei:
+                parts = list(compress(each.fields, rows)), summary.figures[rows], summary.counts[rows]
+                cases.append(_Case(each.id, each.label, each.patient, *parts, summary.of_case(rows)))
+    return cases
+
+
+def _mpp_range(cases: list[_Case]) -> tuple[float, float] | None:
     scales = [field.measurements.mpp for case in cases for field in case.fields]
     known = [mpp for mpp in scales if mpp]
     if 0 < len(known) < len(scales):
@@ -114,11 +136,11 @@ def _mpp_range(cases: list[Reference]) -> tuple[float, float] | None:
     return (min(known), max(known)) if known else None
 
 
-def _atlas(cases: list[Reference], classes: list[str]) -> tuple[Atlas, np.ndarray, np.ndarray]:
+def _atlas(cases: list[_Case], classes: list[str]) -> tuple[Atlas, np.ndarray, np.ndarray]:
     """With the centre and spread that standardised it."""
-    field_figures = np.concatenate([case.digest.fields for case in cases])
+    field_figures = np.concatenate([case.field_figures for case in cases])
     field_cases = np.repeat(np.arange(len(cases)), [len(case.fields) for case in cases])
-    counts = np.concatenate([case.digest.counts for case in cases])
+    counts = np.concatenate([case.counts for case in cases])
     centre, spread = (value.astype(np.float32) for value in standardising(field_figures))
     names, patients = np.unique([case.patient for case in cases], return_inverse=True)
     atlas = Atlas(
@@ -126,7 +148,7 @@ def _atlas(cases: list[Reference], classes: list[str]) -> tuple[Atlas, np.ndarra
         classes=np.array([classes.index(case.label) for case in cases]),
         patients=patients,
         patient_names=names.tolist(),
-        points=(np.array([case.digest.case for case in cases]) - centre) / spread,
+        points=(np.array([case.figures for case in cases]) - centre) / spread,
         field_ids=np.array([field.id for case in cases for field in case.fields]),
         field_cases=field_cases,
         field_weights=counts / np.bincount(field_cases, counts)[field_cases],
@@ -169,7 +191,7 @@ def _fit_as_published(
         if len(rows) < len(atlas.classes):
             source += f", on a sample of {len(rows)} cases"
     given = leave_one_out(atlas.points, atlas.classes, columns)
-    notes = [f"{source}: {', '.join(PAPER_FIGURES[column].feature.name for column in columns)}."]
+    notes = [f"{source}: {', '.join(PAPER.columns[column].name for column in columns)}."]
     for code, name in enumerate(classes):
         row = np.bincount(given[atlas.classes == code], minlength=len(classes))
         cells = ", ".join(f"{count} as {other}" for other, count in zip(classes, row, strict=True))
@@ -181,23 +203,35 @@ def _fit_as_published(
     return fit_bayes(atlas.points, atlas.classes, columns), notes
 
 
-def _strange_distance(atlas: Atlas) -> float:
-    fields = atlas.fields().only(np.arange(0, len(atlas.field_ids), 1 + len(atlas.field_ids) // _SAMPLE))
-    distances = euclidean(fields.points, atlas.points)
-    distances[fields.patients[:, None] == atlas.patients] = np.inf
-    # Standardised by a few fields, a new one lies further out than they do, as with Student's t.
-    allowance = np.sqrt((len(atlas.field_ids) + 1) / max(len(atlas.field_ids) - 3, 1))
-    return float(_STRANGE * allowance * np.percentile(distances.min(1), 95, method="higher"))
+def _thresholds(model: TissueModel, folds: np.ndarray) -> tuple[float, float]:
+    """For cases and for single fields, from how the classifier does without each fold's patients."""
+    examples, tested = model.examples(), (model.atlas.cases(), model.atlas.fields())
+    fold_of = np.zeros(len(model.atlas.patient_names), int)
+    fold_of[model.atlas.patients] = folds
+    held_out = [np.zeros((len(each.classes), len(model.classes))) for each in tested]
+    for fold in np.unique(folds):
+        rest = examples.only(fold_of[examples.patients] != fold)
+        if len(np.unique(rest.classes)) == len(model.classes):
+            without = msgspec.structs.replace(model, classifier=model.classifier.refitted(rest))
+            for scores, each in zip(held_out, tested, strict=True):
+                rows = fold_of[each.patients] == fold
+                scores[rows] = without.probabilities(each.points[rows])
+    of_cases, of_fields = (
+        safe_threshold(scores[rows], each.classes[rows], each.patients[rows]) if rows.any() else NEVER
+        for scores, each in zip(held_out, tested, strict=True)
+        for rows in [scores.any(1)]
+    )
+    return of_cases, of_fields
 
 
-def _nuclear_ranges(cases: list[Reference], atlas: Atlas, classes: list[str]) -> dict[str, Ranges]:
-    measured = cases[0].fields[0].measurements
-    shown = [column for column in range(measured.values.shape[1]) if DEFAULT_FEATURES[column].shown]
-    samples = [field.measurements.values for case in cases for field in case.fields]
-    values = np.concatenate(samples)
-    codes = np.repeat(atlas.classes[atlas.field_cases], [len(sample) for sample in samples])
-    rows = graded(values)
-    ranges = class_ranges(values[rows][:, shown], codes[rows], classes)
-    return {
-        DEFAULT_FEATURES[column].key(measured.mpp): each for column, each in zip(shown, ranges, strict=True)
-    }
+def _nuclear_ranges(
+    cases: list[_Case], atlas: Atlas, classes: list[str], method: Method
+) -> dict[str, Ranges]:
+    shown = [each for each in method.figures if each.statistic == "mean" and each.column.shown]
+    fields = [field for case in cases for field in case.fields]
+    values = np.concatenate([field.measurements.values for field in fields])
+    codes = np.repeat(atlas.classes[atlas.field_cases], [len(field.measurements.ids) for field in fields])
+    rows = np.concatenate([types_of(field, method) for field in fields]) == EPITHELIAL
+    ranges = class_ranges(values[rows][:, [each.source for each in shown]], codes[rows], classes)
+    mpp = fields[0].measurements.mpp
+    return {figure.column.key(mpp): each for figure, each in zip(shown, ranges, strict=True)}

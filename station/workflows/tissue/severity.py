@@ -26,6 +26,10 @@ def order_by_severity(labels: Collection[str], known: Sequence[str] = ()) -> tup
     return sorted(labels, key=lambda label: (ranks[label], label)), len(set(ranks.values())) == len(ranks)
 
 
+def is_non_neoplastic(label: str) -> bool:
+    return _rank(_plain(label))[0] == 0
+
+
 def _plain(name: str) -> str:
     return " ".join(re.findall(r"[^\W\d_]+|\d+", name.casefold()))
 

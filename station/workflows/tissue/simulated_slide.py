@@ -14,6 +14,7 @@ import numpy as np
 
 from station.errors import StationError
 from station.imaging.outlines import SUBPIXEL_BITS
+from station.workflows.tissue.features import EPITHELIAL, LYMPHOCYTE, STROMAL
 
 TILE = 256
 MARGIN = 4  # pixels drawn round a tile so that blurring leaves no seam
@@ -47,6 +48,7 @@ GRADES = {
 class Nuclei(NamedTuple):
     ids: np.ndarray  # (n,), the same in every tile
     outlines_um: np.ndarray  # (n, len(ANGLES), 2)
+    types: np.ndarray  # (n,) indices into `features.TYPES`
     darkness: np.ndarray  # (n,)
     nucleoli_um: np.ndarray  # (m, 2)
 
@@ -87,11 +89,11 @@ class TissueSlide:
     classes = tuple(GRADES)
     mpp = 0.5
 
-    def __init__(self, label: str, seed: int):
+    def __init__(self, label: str, seed: int, grade: Grade | None = None):
         self.label = label
         random = np.random.default_rng([seed, self.classes.index(label)])
         spread = np.array([0.06, 0.15, 0.05, 0.2, 0.2, 0.08, 0.15, 0.2])  # between patients
-        self._grade = Grade(*(np.array(GRADES[label]) * np.exp(random.normal(0, spread))).tolist())
+        self._grade = Grade(*(np.array(grade or GRADES[label]) * np.exp(random.normal(0, spread))).tolist())
         stains = np.array([HAEMATOXYLIN, EOSIN]) * random.uniform(0.88, 1.12, (2, 1))
         self._stains = (stains + random.normal(0, 0.02, (2, 3))).T.astype(np.float32)
         self._layout, self._section = Waves(random, 330), Waves(random, 3000)
@@ -105,7 +107,7 @@ class TissueSlide:
         ids = _assemble(self._label, x_um, y_um, np.empty((height, width), np.int32), mpp)
         return np.searchsorted(np.union1d(ids, [0]), ids).astype(np.int32)
 
-    def _nuclei(self, x_um: np.ndarray, y_um: np.ndarray) -> Nuclei:
+    def nuclei(self, x_um: np.ndarray, y_um: np.ndarray) -> Nuclei:
         """Those that may touch the span of these columns and rows."""
         grade, border = self._grade, 2 * REACH + 1
         columns, rows = np.meshgrid(
@@ -142,7 +144,8 @@ class TissueSlide:
         spots = centres + 0.4 * radius * dice[13] * np.exp(7j * dice[14])
         spots = spots[(dice[15, :, 0] < grade.nucleoli) & ~(lymphocyte | fibroblast)[kept], 0]
         ids = (rows[kept] % 2**15) * 2**15 + columns[kept] % 2**15 + 1
-        return Nuclei(ids, _as_points(outlines), darkness[kept], _as_points(spots))
+        types = np.select(kinds, [LYMPHOCYTE, STROMAL], EPITHELIAL)[kept]
+        return Nuclei(ids, _as_points(outlines), types, darkness[kept], _as_points(spots))
 
     def _noise(self, x_um: np.ndarray, y_um: np.ndarray, grain_um: float, salt: int) -> np.ndarray:
         """Blotches of that size, from -1 to 1."""
@@ -160,7 +163,7 @@ class TissueSlide:
 
     def _label(self, column: int, row: int, mpp: float) -> np.ndarray:
         x_um, y_um = _centres_um(column, mpp), _centres_um(row, mpp)
-        nuclei = self._nuclei(x_um, y_um)
+        nuclei = self.nuclei(x_um, y_um)
         labels = np.zeros((len(y_um), len(x_um)), np.int32)
         outlines = _in_pixels(nuclei.outlines_um, x_um, y_um)
         for nucleus_id, outline in zip(nuclei.ids.tolist(), outlines, strict=True):
@@ -185,7 +188,7 @@ class TissueSlide:
             + stroma * (0.16 * fibres + 0.08 * patches + 0.03)
         )
 
-        nuclei = self._nuclei(x_um, y_um)
+        nuclei = self.nuclei(x_um, y_um)
         darkness = np.zeros_like(level)
         for outline, dark in zip(
             _in_pixels(nuclei.outlines_um, x_um, y_um), nuclei.darkness.tolist(), strict=True

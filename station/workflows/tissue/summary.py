@@ -1,69 +1,79 @@
-"""Summing up the nuclei of a field or a case in one row of figures."""
+"""Summing up the nuclei of each field in one row of figures."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from station.workflows.tissue.features import (
-    COLUMNS,
-    DEFAULT_FEATURES,
-    DEFAULT_FIGURES,
-    PAPER_FIGURES,
-    Figure,
-)
+from station.workflows.protocol import Digest, Field
+from station.workflows.tissue.features import COLUMNS, EPITHELIAL, GRADED_COLUMNS, OTHER, TYPES
+from station.workflows.tissue.figures import DEFAULT, Method
+from station.workflows.tissue.scale_check import lymphocyte_area
 
-_TUMOUR_LIKE = COLUMNS["tumour_like"]
-_BEYOND_MEANS = DEFAULT_FIGURES[len(DEFAULT_FEATURES) :]
-_BEYOND_COLUMNS = np.array([figure.column for figure in _BEYOND_MEANS])
+# A field with less epithelium than this is not graded.
+FEWEST_EPITHELIAL, LEAST_EPITHELIAL_SHARE = 10, 0.25
+
+_BEYOND_MEANS = DEFAULT.figures[len(GRADED_COLUMNS) :]
+_BEYOND_COLUMNS = np.array([figure.source for figure in _BEYOND_MEANS])
 _SHARES = {"median": 0.5, "p90": 0.9}
 
 
-class Summary(NamedTuple):
-    case: np.ndarray  # (figures,) over the nuclei of all the fields together
-    fields: np.ndarray  # (fields, figures)
-    counts: np.ndarray  # (fields,) of nuclei fit to grade
-    nuclei: int  # of every kind
+class Summary(Digest):
+    figures: np.ndarray  # (fields, figures), over the epithelial nuclei
+    counts: np.ndarray  # (fields,) of epithelial nuclei
+    totals: np.ndarray  # (fields,) of nuclei of every type
+    extents: np.ndarray  # (fields,) how much epithelium there is: its area, or else its nuclei
+    lymphocyte_area: float | None  # see `scale_check`
+
+    @property
+    def gradable(self) -> np.ndarray:
+        """Which fields hold enough epithelium."""
+        return (self.counts >= FEWEST_EPITHELIAL) & (self.counts >= LEAST_EPITHELIAL_SHARE * self.totals)
+
+    def of_case(self, rows: np.ndarray) -> np.ndarray:
+        """The mean of those fields' figures, each weighing as its epithelial nuclei do."""
+        weights = self.counts[rows] + 1e-6
+        return (weights @ self.figures[rows] / weights.sum()).astype(np.float32)
 
 
-def figures_of(values: np.ndarray) -> Sequence[Figure]:
-    """The figures that `summarise` makes of such rows."""
-    return PAPER_FIGURES if values.shape[1] == len(PAPER_FIGURES) else DEFAULT_FIGURES
+def types_of(field: Field, method: Method) -> np.ndarray:
+    """Each nucleus's index into TYPES, as a person corrected it or else as the network named it."""
+    measured = field.measurements
+    types = np.full(len(measured.ids), EPITHELIAL)
+    if method.typed:
+        types[:] = measured.values[:, COLUMNS["type"]]
+    for number, name in field.corrections.items():
+        types[measured.ids == number] = TYPES.index(name) if name in TYPES else OTHER
+    return types
 
 
-def graded(values: np.ndarray) -> np.ndarray:
-    """Which nuclei a grade rests on: for the default method, those unlike lymphocytes and stroma."""
-    return np.ones(len(values), bool) if figures_of(values) is PAPER_FIGURES else values[:, _TUMOUR_LIKE] > 0
-
-
-def summarise(fields: Sequence[np.ndarray]) -> Summary:
-    """From each field's `Measurements.values`, none empty. Where none is fit to grade, all are used."""
-    chosen = [graded(values) for values in fields]
+def summarise(fields: Sequence[Field], method: Method) -> Summary:
+    """No field may be empty."""
+    values, types = [field.measurements.values for field in fields], [types_of(f, method) for f in fields]
+    chosen = [each == EPITHELIAL for each in types]
     counts = np.array([np.count_nonzero(rows) for rows in chosen])
-    chosen = [rows if count else ~rows for rows, count in zip(chosen, counts, strict=True)]
-    means = np.array(
-        [rows @ values / np.float32(rows.sum()) for rows, values in zip(chosen, fields, strict=True)]
-    )
-    sizes = np.array([len(values) for values in fields])
-    nuclei = int(sizes.sum())
-    weights = counts if counts.any() else sizes
-    mean = (weights @ means / weights.sum()).astype(np.float32)
-    if figures_of(fields[0]) is PAPER_FIGURES:
-        return Summary(mean, means, counts, nuclei)
+    figures = np.array([figures_over(*pair, method) for pair in zip(values, chosen, strict=True)])
+    totals = np.array([len(rows) for rows in chosen])
+    if not method.typed:
+        return Summary(figures, counts, totals, counts, None)
+    extents = [each[:, COLUMNS["territory"]] @ rows for each, rows in zip(values, chosen, strict=True)]
+    return Summary(figures, counts, totals, np.array(extents), lymphocyte_area(fields))
 
-    means[:, _TUMOUR_LIKE], mean[_TUMOUR_LIKE] = counts / sizes, counts.sum() / sizes.sum()
-    columns = [values.take(_BEYOND_COLUMNS, 1)[rows] for rows, values in zip(chosen, fields, strict=True)]
-    each = np.hstack([means, [_beyond_means(part) for part in columns]], dtype=np.float32)
-    if len(fields) == 1:
-        return Summary(each[0], each, counts, nuclei)
-    pooled = np.concatenate([part for part, weight in zip(columns, weights, strict=True) if weight])
-    return Summary(np.hstack([mean, _beyond_means(pooled)], dtype=np.float32), each, counts, nuclei)
+
+def figures_over(values: np.ndarray, epithelial: np.ndarray, method: Method) -> np.ndarray:
+    """Where no nucleus is epithelial, all are used."""
+    rows = epithelial if epithelial.any() else ~epithelial
+    means = rows @ values / np.float32(rows.sum())
+    if not method.typed:
+        return means
+    means[COLUMNS["tumour_like"]] = epithelial.mean()
+    beyond = _beyond_means(values.take(_BEYOND_COLUMNS, 1)[rows])
+    return np.hstack([means[: len(GRADED_COLUMNS)], beyond], dtype=np.float32)
 
 
 def _beyond_means(columns: np.ndarray) -> list[float]:
     """By hand, since `np.quantile` and `np.std` take ten times as long, and validation sums up often."""
     last, result = len(columns) - 1, []
-    for values, (_, statistic) in zip(np.ascontiguousarray(columns.T, float), _BEYOND_MEANS, strict=True):
+    for values, (_, statistic, _) in zip(np.ascontiguousarray(columns.T, float), _BEYOND_MEANS, strict=True):
         if statistic == "cv":
             mean = values.sum() / len(values)
             values -= mean

@@ -1,14 +1,17 @@
-"""A nucleus among its neighbours: spacing, polarity, crowding."""
+"""A nucleus among its neighbours: spacing, polarity, crowding, territory."""
 
 import cv2
 import numpy as np
 
 from station.support.kernels import kernel
+from station.workflows.tissue.architecture import CELL_UM
 from station.workflows.tissue.shape import Census
 
 NEIGHBOURS = 6
 CROWDING_UM = 10.0  # the standard deviation of the window that crowding is read in
 _CROWDING_CELLS = 2.5  # to that length
+TERRITORY_UM = 30.0  # tissue further than this from every nucleus is nobody's
+_GLASS_DENSITY = 0.035
 
 
 def nearest_nuclei(centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -34,6 +37,23 @@ def crowding(census: Census, width: int, height: int, mpp: float) -> np.ndarray:
     cover = np.bincount(y * across + x, census.area, across * down) * (across * down / (width * height))
     cover = cover.reshape(down, across).astype(np.float32)
     return cv2.GaussianBlur(cover, (0, 0), _CROWDING_CELLS, borderType=cv2.BORDER_REFLECT)[y, x]
+
+
+def territories(density: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """The share of the picture that is tissue nearest to each nucleus, so that areas add up over nuclei.
+
+    `density` is `architecture.density_map`, and `places` are shares of its width and height.
+    """
+    x, y = (places * density.shape[::-1]).astype(int).T
+    elsewhere = np.ones(density.shape, np.uint8)
+    elsewhere[y, x] = 0
+    distances, cells = cv2.distanceTransformWithLabels(
+        elsewhere, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    stained = cv2.blur(density, (3, 3)) > _GLASS_DENSITY
+    counts = np.bincount(cells[stained & (distances < TERRITORY_UM / CELL_UM)], minlength=len(places) + 1)
+    owners = cells[y, x]
+    return counts[owners] / np.bincount(owners)[owners] / density.size
 
 
 @kernel

@@ -10,42 +10,50 @@ import cv2
 import numpy as np
 
 from station.support.inference import open_network
-from station.workflows.tissue import instances
+from station.workflows.tissue import cytoplasm, instances
+from station.workflows.tissue.artefacts import find_artefacts
 from station.workflows.tissue.network_input import NETWORK_MPP, levelled, levelling
+from station.workflows.tissue.network_version import EMBEDDING_SIZE
 
 WEIGHTS = Path(__file__).with_name("nuclei.onnx")
 # These lengths are in the network's pixels.
 TILE_PX = 1024
 MARGIN_PX = 64  # a large nucleus's radius, and the context that its far edge needs
 CELL_PX = 8  # the network's coarsest cell; all tiles lie on one grid of them
+# Of a nucleus's mean colour, in levels of 255.
+_LEAST_TINT = 6  # in a coloured picture, what is greyer than this is lettering or dirt
+_PALEST = 0.88  # of the picture's white, in green: a paler one is noise on bare glass
 
 _network = functools.cache(lambda: open_network(WEIGHTS))
+
+
+class Outlines(NamedTuple):
+    labels: np.ndarray  # in the picture's own pixels
+    looks: np.ndarray  # as in `TissueObjects`
+    notes: tuple[str, ...]
 
 
 class _Tile(NamedTuple):
     maps: np.ndarray
     nuclei: instances.Nuclei
-    owned: np.ndarray  # the nuclei whose centres lie in this tile's core
-    embeddings: np.ndarray  # a row a nucleus
+    owned: np.ndarray  # the true nuclei whose centres lie in this tile's core
+    looks: np.ndarray  # a row a nucleus
     placement: np.ndarray  # (2, 3) affine map from the picture's pixels to the tile's
 
 
-def outline(rgb: np.ndarray, mpp: float, tile_px: int = TILE_PX) -> tuple[np.ndarray, np.ndarray]:
-    """The labels in the picture's own pixels, and each nucleus's mean activations.
-
-    A nucleus belongs to the tile that holds its centre, and that tile sees all of it, so there are no seams.
-    """
+def outline(rgb: np.ndarray, mpp: float, tile_px: int = TILE_PX) -> Outlines:
+    """A nucleus belongs to the tile that holds its centre, which sees all of it, so there are no seams."""
     picture = _ScaledPicture(rgb, mpp)
     cores = list(itertools.product(_spans(picture.width, tile_px), _spans(picture.height, tile_px)))
-    labels, count, embeddings = np.zeros(rgb.shape[:2], np.int32), 0, []
+    labels, count, looks = np.zeros(rgb.shape[:2], np.int32), 0, []
     look = functools.partial(_look, picture)
     with ThreadPoolExecutor(2) as threads:
         for start in range(0, len(cores), 4):  # a few at a time, so that finished tiles cannot pile up
             for tile in (threads.map if len(cores) > 1 else map)(look, cores[start : start + 4]):
                 drawn = instances.paint(tile.maps, tile.nuclei, tile.owned, tile.placement, labels, count)
                 count += len(drawn)
-                embeddings.append(tile.embeddings[drawn])
-    return labels, np.concatenate(embeddings)
+                looks.append(tile.looks[drawn])
+    return Outlines(labels, np.concatenate(looks), picture.artefacts.notes)
 
 
 class _ScaledPicture:
@@ -58,6 +66,17 @@ class _ScaledPicture:
         if mpp < NETWORK_MPP:
             rgb = cv2.resize(rgb, (self.width, self.height), interpolation=cv2.INTER_AREA)
         self._rgb, self._levels = rgb, levelling(rgb)
+        self.artefacts = find_artefacts(rgb, max(mpp, NETWORK_MPP))
+        step = 1 + max(rgb.shape) // 128
+        sample = np.ascontiguousarray(rgb[::step, ::step]).reshape(-1, 3)
+        self._white = float(np.partition(sample[:, 1], -1 - len(sample) // 200)[-1 - len(sample) // 200])
+        self._coloured = bool((cv2.absdiff(sample[:, 1], sample[:, 2]) > _LEAST_TINT).mean() > 0.02)
+
+    def stained(self, colours: np.ndarray) -> np.ndarray:
+        """Which of (n, 3) levelled colours can be a nucleus's."""
+        rgb = (colours - self._levels[:, 3]) / self._levels.diagonal()
+        grey = np.ptp(rgb, axis=1) < _LEAST_TINT
+        return (rgb[:, 1] < _PALEST * self._white) & ~(grey & self._coloured)
 
     def piece(self, left: int, top: int, right: int, bottom: int) -> tuple[np.ndarray, np.ndarray]:
         """The network's input, padded to whole cells, and its placement."""
@@ -83,9 +102,12 @@ def _look(picture: _ScaledPicture, core: tuple[range, range]) -> _Tile:
     maps = cells.reshape(*cells.shape[:2], 2, -1).swapaxes(1, 2).reshape(*piece.shape[:2], -1)  # 2×2 a cell
     maps = np.ascontiguousarray(maps[: bottom - top, : right - left])
     nuclei = instances.find_nuclei(maps)
-    x, y = (nuclei.centres + np.array([left, top])).T
-    owned = np.flatnonzero((columns.start <= x) & (x < columns.stop) & (rows.start <= y) & (y < rows.stop))
-    return _Tile(maps, nuclei, owned, instances.pool(nuclei, activations), placement)
+    looks = np.hstack([instances.pool(nuclei, activations), cytoplasm.describe(nuclei, piece, activations)])
+    centres = nuclei.centres + np.array([left, top])
+    owned = ((centres >= (columns.start, rows.start)) & (centres < (columns.stop, rows.stop))).all(1)
+    owned &= picture.stained(looks[:, EMBEDDING_SIZE : EMBEDDING_SIZE + 3])
+    owned &= ~picture.artefacts.cover((centres + 0.5) / (picture.width, picture.height))
+    return _Tile(maps, nuclei, np.flatnonzero(owned), looks, placement)
 
 
 def _spans(length: int, tile_px: int) -> list[range]:

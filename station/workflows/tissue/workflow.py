@@ -9,12 +9,13 @@ from station.imaging.frame import Frame
 from station.imaging.region import Region
 from station.workflows.assessment import Assessment
 from station.workflows.protocol import Column, Measurements, Model, Objects, Reference, Specimen, Workflow
-from station.workflows.tissue import grade, model_fit, network_version
-from station.workflows.tissue.features import DEFAULT_FEATURES, PAPER_FEATURES
+from station.workflows.tissue import assessing, model_fit, network_version
+from station.workflows.tissue.figures import METHODS
 from station.workflows.tissue.model import TissueModel
+from station.workflows.tissue.objects import TissueObjects
 from station.workflows.tissue.settings import TissueSettings
 
-REVISION = 5  # rises with any change to the features or to the paper's segmenter
+REVISION = 6  # rises with any change to the features or to the paper's segmenter
 
 
 def build(settings: TissueSettings) -> Workflow:
@@ -23,7 +24,7 @@ def build(settings: TissueSettings) -> Workflow:
 
 class TissueWorkflow:
     name = "tissue"
-    objects_type: type[Objects] = Objects
+    objects_type: type[Objects] = TissueObjects
     model_type: type[Model] = TissueModel
 
     def __init__(self, settings: TissueSettings) -> None:
@@ -31,7 +32,7 @@ class TissueWorkflow:
         self.method: str = settings.method
         # The network matters to the paper's method too: it finds the scale where that is unknown.
         self.version = f"{self.method}-{REVISION}-{network_version.VERSION}"
-        self.columns: tuple[Column, ...] = PAPER_FEATURES if self.method == "paper" else DEFAULT_FEATURES
+        self.columns: tuple[Column, ...] = METHODS[self.method].columns
 
     def segment(self, frame: Frame, region: Region | None = None, added: Sequence[Region] = ()) -> Objects:
         """A region is treated as a picture of its own: nuclei cut by its edge are outlined, not measured."""
@@ -42,10 +43,9 @@ class TissueWorkflow:
         objects = self._segment(msgspec.structs.replace(frame, rgb=frame.rgb[region.slices].copy()))
         labels = np.zeros((height, width), np.int32)
         labels[region.slices] = objects.labels
-        extras = objects.extras | {"region": np.array(msgspec.structs.astuple(region))}
-        return msgspec.structs.replace(objects, labels=labels, extras=extras)
+        return msgspec.structs.replace(objects, labels=labels, region=region)
 
-    def _segment(self, frame: Frame) -> Objects:
+    def _segment(self, frame: Frame) -> TissueObjects:
         if self.method == "paper":
             from station.workflows.tissue.paper.segmenter import segment_as_published
 
@@ -57,18 +57,17 @@ class TissueWorkflow:
     def measure(self, frame: Frame, objects: Objects) -> Measurements:
         from station.workflows.tissue.nucleus_values import measure
 
-        measurements = measure(frame, objects, as_published=self.method == "paper")
-        measurements.columns = self.columns
-        return measurements
+        assert isinstance(objects, TissueObjects)
+        return measure(frame, objects, METHODS[self.method])
 
     def sketch(self, measurements: Measurements, row: int) -> None:
         return None
 
     def condense(self, reference: Reference, library_size: int) -> Reference:
-        return model_fit.condense(reference, library_size)
+        return model_fit.condense(reference, library_size, METHODS[self.method])
 
     def fit(self, references: Sequence[Reference]) -> TissueModel:
         return model_fit.fit(references, self.settings)
 
     def assess(self, specimen: Specimen, model: TissueModel | None) -> Assessment:
-        return grade.assess(specimen, model, self.settings)
+        return assessing.assess(specimen, model, self.settings)

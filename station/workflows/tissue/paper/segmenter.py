@@ -8,10 +8,10 @@ from skimage import morphology
 
 from station.imaging.frame import Frame
 from station.support.kernels import float_kernel
-from station.workflows.protocol import Objects
 from station.workflows.tissue.features import PAPER_MPP
-from station.workflows.tissue.scale_search import find_mpp, scale_problem
-from station.workflows.tissue.segmenter import refusal, segment_nuclei
+from station.workflows.tissue.objects import TissueObjects
+from station.workflows.tissue.scale_search import find_mpp
+from station.workflows.tissue.segmenter import picture_problem, refusal, segment_nuclei
 from station.workflows.tissue.shape import outline_features, take_census
 
 # Fitted by `python -m training.paper_segmenter`.
@@ -27,7 +27,7 @@ _TILE, _MARGIN = 384, 24  # at the paper's scale
 _COLUMNS = np.arange(_WINDOW, dtype=np.float32) - _WINDOW // 2
 
 
-def segment_as_published(frame: Frame) -> Objects:
+def segment_as_published(frame: Frame) -> TissueObjects:
     """The paper has no way to find a scale, so where that is unknown the network's estimate serves."""
     mpp = frame.mpp or find_mpp(frame.rgb)
     if refusal(frame.rgb.shape[0] * frame.rgb.shape[1], mpp):
@@ -41,8 +41,8 @@ def segment_as_published(frame: Frame) -> Objects:
     kept = census.ids[single & (census.area * mpp**2 >= LEAST_AREA_UM2)]
     renumbered = np.zeros(count, np.int32)
     renumbered[kept] = np.arange(1, len(kept) + 1)
-    problem = scale_problem(frame.rgb, mpp) if frame.mpp else None
-    return Objects(np.take(renumbered, np.asarray(labels)), working_mpp=mpp, problem=problem)
+    problem = picture_problem(frame, mpp)
+    return TissueObjects(np.take(renumbered, np.asarray(labels)), working_mpp=mpp, problem=problem)
 
 
 def evenly_exposed(grey: np.ndarray) -> np.ndarray:

@@ -21,9 +21,8 @@ def assert_well_formed(objects, shape):
     count = objects.labels.max()
     assert (objects.labels.shape, objects.labels.dtype) == (shape, np.int32)
     assert np.bincount(objects.labels.ravel())[1:].all()
-    embedding = objects.extras["embedding"]
-    assert (embedding.shape, embedding.dtype) == ((count, EMBEDDING_SIZE), np.float32)
-    assert np.isfinite(embedding).all()
+    assert (len(objects.looks), objects.looks.dtype) == (count, np.float32)
+    assert np.isfinite(objects.looks).all()
     assert objects.working_mpp > 0
 
 
@@ -33,7 +32,9 @@ def rows_of(folder, step):
 
 
 def test_the_version_names_the_shipped_weights():
-    digest = hashlib.sha256(tiles.WEIGHTS.read_bytes() + scale_search.WEIGHTS.read_bytes()).hexdigest()
+    digest = hashlib.sha256(
+        b"".join(path.read_bytes() for path in sorted(tiles.WEIGHTS.parent.glob("*.onnx")))
+    ).hexdigest()
     assert VERSION.endswith(f"-{digest[:8]}")
 
 
@@ -85,20 +86,20 @@ def test_a_quarter_turn_gives_the_same_outlines_and_embeddings():
     rgb = drawn(256, 256, 0.5, "high grade")
     upright, turned = (segment_nuclei(Frame(each, 0.5)) for each in (rgb, np.rot90(rgb).copy()))
     assert ((np.rot90(upright.labels) > 0) == (turned.labels > 0)).mean() > 0.99
-    means = [each.extras["embedding"].mean(0) for each in (upright, turned)]
+    means = [each.looks[:, :EMBEDDING_SIZE].mean(0) for each in (upright, turned)]
     assert np.linalg.norm(means[0] - means[1]) < 0.02 * np.linalg.norm(means[0])
 
 
 @pytest.mark.parametrize("mpp", [0.3, 0.5, 1.0])  # other enlargements round differently in each tile
 def test_tiles_leave_no_seams(mpp):
     rgb = drawn(round(230 / mpp), round(170 / mpp), mpp, "high grade")
-    (whole, whole_embedding) = tiles.outline(rgb, mpp)
-    (tiled, tiled_embedding) = tiles.outline(rgb, mpp, 120)
+    whole, whole_looks, _ = tiles.outline(rgb, mpp)
+    tiled, tiled_looks, _ = tiles.outline(rgb, mpp, 120)
     assert tiled.max() == whole.max() > 100
     same = np.zeros(whole.max() + 1, int)
     same[whole] = tiled
     assert (same[whole] != tiled).mean() < 0.001
-    np.testing.assert_allclose(tiled_embedding[same[1:] - 1], whole_embedding, atol=0.1)
+    np.testing.assert_allclose(tiled_looks[same[1:] - 1], whole_looks, atol=0.1)
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,11 @@ import pytest
 from scipy import stats
 from skimage.feature import graycomatrix, graycoprops
 
-from station.workflows.tissue.features import PAPER_FEATURES
+from station.workflows.tissue.features import PAPER_COLUMNS
 from station.workflows.tissue.shape import take_census
 from station.workflows.tissue.texture import texture_features
 
-NAMES = [feature.name for feature in PAPER_FEATURES[4:]]
+NAMES = [feature.name for feature in PAPER_COLUMNS[4:]]
 
 
 def nucleus(seed, grain=1.2, side=40):

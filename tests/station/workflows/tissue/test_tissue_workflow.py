@@ -11,10 +11,9 @@ from msgspec.structs import replace
 from station.imaging.frame import Frame
 from station.imaging.region import Region
 from station.support.packing import pack, unpack
-from station.workflows.protocol import Field, Objects, Reference, Specimen
+from station.workflows.protocol import Field, Reference, Specimen
 from station.workflows.registry import build_slide
 from station.workflows.tissue.features import COLUMNS
-from station.workflows.tissue.nucleus_values import tumour_like
 from station.workflows.tissue.settings import TissueSettings
 from station.workflows.tissue.workflow import build
 
@@ -35,7 +34,7 @@ def frames():
 
 
 def measured(workflow, frame, region=None):
-    return workflow.measure(frame, unpack(pack(workflow.segment(frame, region)), Objects))
+    return workflow.measure(frame, unpack(pack(workflow.segment(frame, region)), workflow.objects_type))
 
 
 def test_a_small_drawn_library_grades_new_patients(workflow, frames):
@@ -108,25 +107,6 @@ def test_drawn_high_grade_tissue_measures_as_a_pathologist_would_say(frames):
     )
     for name in ("area_um2", "area_p90_um2", "area_cv", "optical_density", "polarity_loss", "size_contrast"):
         assert high[name] > low[name], name
-
-
-def test_lymphocytes_and_stroma_are_told_from_tumour():
-    # Area, elongation, optical density, crowding; and whether it is tumour.
-    nuclei = [
-        (60, 1.3, 0.5, 0.4, True),
-        (20, 1.1, 0.4, 0.4, True),
-        (20, 1.1, 0.8, 0.4, False),
-        (90, 1.1, 0.9, 0.4, True),
-        (40, 3.5, 0.5, 0.5, True),
-        (25, 3.5, 0.5, 0.1, False),
-        (70, 1.4, 0.4, 0.4, True),
-        (35, 1.8, 0.8, 0.4, True),
-        (35, 1.8, 0.8, 0.4, False),
-    ]
-    *columns, expected = np.array(nuclei).T
-    neighbours = np.zeros((len(nuclei), 6), int)
-    neighbours[-1] = 2  # the last lies among lymphocytes
-    assert (tumour_like(*columns, neighbours) == expected).all()
 
 
 def test_drawn_lymphocytes_do_not_dilute_the_case(frames):

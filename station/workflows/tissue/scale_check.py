@@ -1,0 +1,29 @@
+"""Checks the stated scale against the lymphocytes, whose size hardly differs between people."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from station.workflows.protocol import Field
+from station.workflows.tissue.features import COLUMNS
+
+USUAL_UM2 = 22.0  # the median area of a lymphocyte's nucleus in a section, as the station outlines it
+SMALLEST_UM2, LARGEST_UM2 = 13.0, 34.0
+FEWEST = 15
+_SURE = 0.7
+
+
+def lymphocyte_area(fields: Sequence[Field]) -> float | None:
+    """The median over nuclei that look like lymphocytes at whatever size; None if they are too few."""
+    tables = (field.measurements.values for field in fields if field.measurements.mpp)
+    areas = [each[each[:, COLUMNS["lymphocyte_likeness"]] > _SURE, COLUMNS["area"]] for each in tables]
+    return float(np.median(np.concatenate(areas))) if sum(map(len, areas)) >= FEWEST else None
+
+
+def scale_objection(area: float | None) -> str | None:
+    if area is None or SMALLEST_UM2 <= area <= LARGEST_UM2:
+        return None
+    return (
+        f"The scale looks wrong: lymphocytes measure {area:.0f} µm² here and about {USUAL_UM2:.0f} in "
+        "any section; check the objective and its calibration"
+    )
