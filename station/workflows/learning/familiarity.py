@@ -9,7 +9,7 @@ _MOST_POINTS = 1500
 _RIDGE = 0.3  # on standardised figures
 _NEAREST = 3
 _FAMILIAR_SHARE = 0.9  # of the library's own pictures, with their patients left out
-_SMALL_LIBRARY = 6.0  # patients. A few show only part of the variety, so the limit widens by this over them.
+_SMALL_LIBRARY = 12.0  # patients. A few show only part of the variety, so the limit widens by this over them.
 
 
 class Familiarity(msgspec.Struct):

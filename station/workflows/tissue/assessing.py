@@ -4,9 +4,8 @@ import numpy as np
 
 from station.workflows.assessment import Assessment, FieldResult, Flag
 from station.workflows.protocol import Field, Specimen
-from station.workflows.tissue.evidence import named_figures
 from station.workflows.tissue.features import EPITHELIAL
-from station.workflows.tissue.figures import METHODS, Method
+from station.workflows.tissue.figures import METHODS, Method, named_figures
 from station.workflows.tissue.galleries import galleries
 from station.workflows.tissue.grade import Grading, too_few
 from station.workflows.tissue.model import TissueModel

@@ -1,4 +1,4 @@
-"""What lies round each nucleus. Cytoplasm, collagen or other lymphocytes tell its type better than it does."""
+"""What lies round each nucleus. Cytoplasm or collagen tells much about its type."""
 
 import numpy as np
 

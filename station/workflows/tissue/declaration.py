@@ -25,7 +25,6 @@ DECLARATION = Declaration(
         "tumour_area",
         "lymphocytes_per_mm2",
         "mitoses_per_mm2",
-        "severe_share",
     ),
     marks=(Mark("mitosis", "mitoses"),),
     report="transurethral-resection",

@@ -8,7 +8,7 @@ from station.workflows.assessment import Evidence, Neighbour, Ranges
 from station.workflows.learning.neighbours import nearest
 from station.workflows.learning.ranges import class_ranges
 from station.workflows.protocol import Column
-from station.workflows.tissue.figures import LEADING, Figure
+from station.workflows.tissue.figures import Figure
 from station.workflows.tissue.model import TissueModel
 
 MOST_EVIDENCE = 6
@@ -19,14 +19,6 @@ _APPEARANCE = Column(
     title="appearance to the network",
     meaning="The log odds from 64 values that the outlining network sees in a nucleus; they have no names",
 )
-
-
-def named_figures(figures: Sequence[Figure], values: np.ndarray, mpp: float | None) -> dict[str, float]:
-    """Those that mean something to a person, the most telling first."""
-    places = {name: place for place, name in enumerate(LEADING)}
-    pairs = zip((figure.column for figure in figures), values.tolist(), strict=True)
-    ordered = sorted(pairs, key=lambda pair: places.get(pair[0].name, len(places)))
-    return {feature.key(mpp): value for feature, value in ordered if feature.shown}
 
 
 def evidence(

@@ -1,6 +1,9 @@
 """The figures that sum up a field or a case, and the two methods that make them."""
 
+import functools
 from typing import Literal, NamedTuple
+
+import numpy as np
 
 from station.workflows.protocol import Column
 from station.workflows.tissue.features import (
@@ -76,3 +79,20 @@ LEADING = (
     "polarity_loss",
     "tumour_like",
 )
+
+
+@functools.cache
+def shown_order(figures: tuple[Figure, ...]) -> list[int]:
+    """The indices of those that mean something to a person, the most telling first."""
+    places = {name: place for place, name in enumerate(LEADING)}
+    shown = [index for index, figure in enumerate(figures) if figure.column.shown]
+    return sorted(shown, key=lambda index: places.get(figures[index].column.name, len(places)))
+
+
+def shown_columns(figures: tuple[Figure, ...]) -> tuple[Column, ...]:
+    return tuple(figures[index].column for index in shown_order(figures))
+
+
+def named_figures(figures: tuple[Figure, ...], values: np.ndarray, mpp: float | None) -> dict[str, float]:
+    numbers = values.tolist()
+    return {figures[index].column.key(mpp): numbers[index] for index in shown_order(figures)}

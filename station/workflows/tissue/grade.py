@@ -103,7 +103,7 @@ class Grading:
                 result.label = model.classes[scores[row].argmax()]
         if left_out := len(familiar) - int(familiar.sum()):
             self.assessment.warnings.append(
-                f"{left_out} of {len(familiar)} fields not graded: too little epithelium, or unlike the library."
+                f"{left_out} of {len(familiar)} fields not graded: little epithelium, or unfamiliar."
             )
 
     def _heed(self, worst: WorstPart, otherwise: str) -> None:
@@ -175,7 +175,7 @@ def _named(scores: np.ndarray, model: TissueModel) -> dict[str, float]:
 
 def _doubt(scores: np.ndarray, threshold: float, classes: list[str]) -> str | None:
     if threshold >= NEVER:
-        return f"On patients left out, even the model's surest answers were wrong over {MOST_WRONG:.0%} of the time"
+        return f"On patients left out, over {MOST_WRONG:.0%} of even the model's surest answers were wrong"
     if scores.max() >= threshold:
         return None
     first, second = np.argsort(-scores, kind="stable")[:2]

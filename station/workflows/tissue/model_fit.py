@@ -62,7 +62,7 @@ def fit(references: Sequence[Reference], settings: TissueSettings) -> TissueMode
     if not 2 <= len(classes) <= MOST_CLASSES:
         raise StationError(
             f"training needs confirmed cases of 2 to {MOST_CLASSES} classes, each case with at least "
-            f"{settings.minimum_nuclei} nuclei in fields with enough epithelium; the library has {len(cases)} such cases, "
+            f"{settings.minimum_nuclei} epithelial nuclei; the library has {len(cases)} such cases, "
             f"of {len(classes)} {'class' if len(classes) == 1 else 'classes'}"
         )
     mpp_range = _mpp_range(cases)
@@ -77,7 +77,7 @@ def fit(references: Sequence[Reference], settings: TissueSettings) -> TissueMode
     if left_out := len(references) - len(cases):
         notes.append(
             f"{left_out} of {len(references)} cases were left out of training: they have fewer than "
-            f"{settings.minimum_nuclei} nuclei in fields with enough epithelium."
+            f"{settings.minimum_nuclei} epithelial nuclei in usable fields."
         )
     if mpp_range is None:
         notes.append("The scale is unknown, so sizes are in pixels: cases must come from the same optics.")

@@ -10,6 +10,7 @@ _STAINED = 0.5  # the sum of the three densities
 _BLACK = 2.2
 _FEWEST_STAINED = 200  # cells
 _MOST_FOREIGN = 0.4  # of the stained cells; in H&E it is under 0.3, and nearly always 0
+_FAINTEST_SPOTS = 0.25  # fainter ones are a sensor's noise
 _SWAPPED = -0.04
 
 
@@ -26,8 +27,9 @@ def stain_problem(rgb: np.ndarray, mpp: float) -> str | None:
     if np.count_nonzero(stained) < _FEWEST_STAINED:
         return None
     red, green, blue = planes[:, stained]
-    spots = (np.maximum(detail[:, 0] + detail[:, 2], 0) ** 2 * stained) @ detail  # the colour of dark detail
-    if spots.sum() <= 0:
+    darkness = np.maximum(detail[:, 0] + detail[:, 2], 0) ** 2 * stained
+    spots = darkness @ detail / (darkness.sum() + 1e-9)  # the colour of dark detail
+    if spots.sum() < _FAINTEST_SPOTS:
         return None
     # A lamp's cast tints the whole picture but not its detail, so both must look foreign.
     brown = ((blue > 1.08 * green) & (green > red)).mean() > _MOST_FOREIGN and spots[2] > spots[1]

@@ -10,7 +10,7 @@ from station.imaging.region import Region
 from station.workflows.assessment import Assessment
 from station.workflows.protocol import Column, Measurements, Model, Objects, Reference, Specimen, Workflow
 from station.workflows.tissue import assessing, model_fit, network_version
-from station.workflows.tissue.figures import METHODS
+from station.workflows.tissue.figures import METHODS, shown_columns
 from station.workflows.tissue.model import TissueModel
 from station.workflows.tissue.objects import TissueObjects
 from station.workflows.tissue.settings import TissueSettings
@@ -33,6 +33,7 @@ class TissueWorkflow:
         # The network matters to the paper's method too: it finds the scale where that is unknown.
         self.version = f"{self.method}-{REVISION}-{network_version.VERSION}"
         self.columns: tuple[Column, ...] = METHODS[self.method].columns
+        self.features: tuple[Column, ...] = shown_columns(METHODS[self.method].figures)
 
     def segment(self, frame: Frame, region: Region | None = None, added: Sequence[Region] = ()) -> Objects:
         """A region is treated as a picture of its own: nuclei cut by its edge are outlined, not measured."""

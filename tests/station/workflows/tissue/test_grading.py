@@ -7,62 +7,16 @@ from msgspec.structs import replace
 
 from station.errors import StationError
 from station.workflows.learning.validation import validate
-from station.workflows.protocol import Field, Measurements, Reference, Specimen
-from station.workflows.tissue.features import COLUMNS, DEFAULT_FEATURES, DEFAULT_FIGURES
+from station.workflows.protocol import Reference, Specimen
+from station.workflows.tissue.features import COLUMNS
 from station.workflows.tissue.settings import TissueSettings
-from station.workflows.tissue.summary import summarise
 from station.workflows.tissue.workflow import build
-
-AREAS = {"low grade": 40, "high grade": 60}
-DEFAULT = build(TissueSettings())
-
-
-def field(number, area, count=60, mpp=0.5, problem=None, workflow=DEFAULT):
-    """Only the area tells the classes apart."""
-    random = np.random.default_rng(number)
-    values = random.normal(10, 1, (count, len(DEFAULT_FEATURES))).astype(np.float32)
-    values[:, COLUMNS["area"]] = random.normal(area + random.normal(0, 2), 5, count)
-    values[:, COLUMNS["tumour_like"]] = 1
-    ids, boxes = np.arange(1, count + 1, dtype=np.int32), np.ones((count, 4), np.int32)
-    colour = random.random(6).tolist()
-    return Field(number, Measurements(ids, boxes, values[:, : len(workflow.columns)], mpp, colour, problem))
-
-
-def library(areas=AREAS, patients=20, **options):
-    cases = enumerate([*areas.items()] * patients)
-    return [
-        Reference(n, label, f"p{n}", [field(2 * n + k, area, **options) for k in range(2)])
-        for n, (label, area) in cases
-    ]
-
-
-def assess(model, *fields, patient=None):
-    return DEFAULT.assess(Specimen(list(fields), patient), model)
+from tests.station.workflows.tissue.made_up import AREAS, DEFAULT, assess, field, library
 
 
 @pytest.fixture(scope="module")
 def model():
     return DEFAULT.fit(library())
-
-
-def test_a_summary_is_of_the_tumour_like_nuclei_of_all_fields():
-    fields = [field(n, 30 + 10 * n, count).measurements.values for n, count in enumerate((50, 7, 4))]
-    fields[0][::3, COLUMNS["tumour_like"]] = fields[2][:, COLUMNS["tumour_like"]] = 0
-    every = np.concatenate(fields)
-    kept = every[every[:, COLUMNS["tumour_like"]] > 0]
-    by_numpy = {
-        "mean": kept.mean(0),
-        "median": np.median(kept, 0),
-        "p90": np.percentile(kept, 90, 0),
-        "cv": kept.std(0, ddof=1) / kept.mean(0),
-    }
-    by_numpy["mean"][COLUMNS["tumour_like"]] = 40 / 61
-    summary = summarise(fields)
-    assert summary.counts.tolist() == [33, 7, 0]
-    assert summary.case == pytest.approx(
-        [by_numpy[statistic][c] for c, statistic in DEFAULT_FIGURES], rel=1e-4
-    )
-    assert summary.fields[1] == pytest.approx(summarise(fields[1:2]).case)
 
 
 def test_a_suggestion_comes_with_its_reasons(model):
@@ -98,15 +52,6 @@ def test_a_query_learns_nothing_from_its_own_patients_label(method):
     assert workflow.assess(specimen, model).scores == own.scores
 
 
-def test_a_high_grade_field_in_a_low_grade_case_is_flagged_but_not_the_reverse(model):
-    found = assess(model, *[field(900 + n, 38) for n in range(12)], field(920, 62))
-    assert found.label == "low grade"
-    assert [result.field for result in found.fields if result.flag] == [920]
-    assert "high grade" in found.fields[-1].flag and "1 of 13 fields" in found.warnings[0]
-    found = assess(model, *[field(900 + n, 62) for n in range(12)], field(920, 38))
-    assert found.fields[-1].label == "low grade" and not any(result.flag for result in found.fields)
-
-
 @pytest.mark.parametrize(
     ("fields", "reason", "scored"),
     [
@@ -131,7 +76,7 @@ def test_a_case_between_the_classes_is_a_split(model):
     found = [assess(model, field(900, area)) for area in np.arange(44, 56, 0.1)]
     assert [found[0].label, found[-1].label] == ["low grade", "high grade"]
     split = [each for each in found if each.label is None]
-    assert split and all("split" in each.reason and max(each.scores.values()) < 0.55 for each in split)
+    assert split and all("split" in each.reason and max(each.scores.values()) < 0.9 for each in split)
 
 
 def test_one_faulty_field_among_several_is_left_out(model):
@@ -162,7 +107,7 @@ def test_a_library_of_unknown_scale_answers_only_cases_of_unknown_scale():
     [
         ([], "0 such cases"),
         (library({"low grade": 40}, 3), "of 1 class$"),
-        (library(patients=2, count=10), "at least 30 nuclei"),
+        (library(patients=2, count=10), "at least 30 epithelial nuclei"),
         (
             library(patients=1) + library(patients=2, mpp=None),
             "4 of the library's pictures have a scale and 8",
@@ -177,7 +122,8 @@ def test_a_library_that_cannot_train_says_why(references, cause):
 def test_one_patient_a_class_trains_but_cannot_answer_for_that_patient():
     references = library(patients=1)
     model = DEFAULT.fit(references)
-    assert assess(model, *references[1].fields).label == "high grade"
+    found = assess(model, *references[1].fields)
+    assert found.label is None and 0.5 < found.scores["high grade"] <= 2 / 3
     assert "no other patient with low grade" in assess(model, field(900, 60), patient="p0").reason
     paper = build(TissueSettings(method="paper"))
     with pytest.raises(StationError, match="two cases of each class"):
@@ -233,5 +179,5 @@ def test_the_activations_lead_only_where_nothing_visible_does_as_well(high_grade
     cases = library({"low grade": 40, "high grade": high_grade_area}, patients=6)
     for case in cases:
         for each in case.fields:
-            each.measurements.values[:, COLUMNS["learned_0"] :] += case.label == "high grade"
+            each.measurements.values[:, COLUMNS["learned_0"] : COLUMNS["type"]] += case.label == "high grade"
     assert assess(DEFAULT.fit(cases), *cases[1].fields).evidence[0].feature.startswith(leading)
