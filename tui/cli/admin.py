@@ -11,7 +11,7 @@ from station.support.text import counted
 from tui.cli.shared import Json, open_store, progress_bars, say, say_json
 
 if TYPE_CHECKING:
-    from station.upkeep.backup import Outcome
+    from station.upkeep.snapshots import Outcome
 
 service = typer.Typer(help="Run the station under systemd.", no_args_is_help=True)
 BackupFolder = Annotated[
@@ -51,12 +51,19 @@ def doctor(as_json: Json = False) -> None:
         raise StationError(f"failed: {', '.join(failed)}")
 
 
-def backup(folder: BackupFolder, as_json: Json = False) -> None:
+def backup(
+    folder: BackupFolder,
+    keep: Annotated[int | None, typer.Option(min=1, help="Snapshots to keep; seven by default.")] = None,
+    new: Annotated[
+        bool, typer.Option("--new", help="Start a backup where a share seems not to be mounted.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
     """Back up database, models, pictures and configuration while the station runs."""
-    from station.upkeep.backup import back_up
+    from station.upkeep.backup import SNAPSHOTS_KEPT, back_up
 
     with progress_bars() as show:
-        outcome = back_up(open_store(), folder, show)
+        outcome = back_up(open_store(), folder, show, keep or SNAPSHOTS_KEPT, new)
     _report(
         outcome,
         f"Backed up as {outcome.snapshot}: {outcome.copied:,} new of {counted(outcome.pictures, 'picture')}",
@@ -76,10 +83,10 @@ def restore(
     as_json: Json = False,
 ) -> None:
     """Restore a backup, verifying every hash. The daemon must be stopped."""
-    from station.upkeep import backup
+    from station.upkeep.restore import restore as restore_into
 
     with progress_bars() as show:
-        outcome, aside = backup.restore(Home.find(), folder, show, snapshot, replace, skip_damaged)
+        outcome, aside = restore_into(Home.find(), folder, show, snapshot, replace, skip_damaged)
     summary = f"Restored {outcome.snapshot} with {counted(outcome.pictures, 'picture')}"
     _report(outcome, summary + (f"; what was here is in {aside}" if aside else ""), as_json)
 

@@ -1,4 +1,11 @@
+import hashlib
+import json
+import shutil
+import sqlite3
+import tarfile
 import threading
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -6,9 +13,10 @@ from station.bus.messages import Request
 from station.casework.view import view_case
 from station.errors import StationError
 from station.store.pictures import NAMES_IN_USE
-from station.upkeep import backup
-from station.upkeep.backup import back_up, restore
+from station.upkeep import backup, destination
+from station.upkeep.backup import back_up
 from station.upkeep.doctor import Doctor
+from station.upkeep.restore import restore
 from tests.running import Station, draw_field
 
 
@@ -84,6 +92,124 @@ def test_old_snapshots_go_with_the_pictures_only_they_needed(station, tmp_path):
     )
 
 
+def with_picture(store, content=b"flat"):
+    store.calibrations.change("camera", "40", flat_field=(name := store.pictures.put(content)))
+    return name
+
+
+def backup_finding(station):
+    [finding] = [each for each in Doctor(station.home).examine() if each.check == "backup"]
+    return f"{finding.state}: {finding.text}"
+
+
+@pytest.mark.parametrize(
+    "victim", ["pictures/*/*", "snapshots/*/station.sqlite", "snapshots/*/manifest.json"]
+)
+def test_the_doctor_sees_damage_and_the_next_backup_mends_it(station, tmp_path, victim):
+    name, folder = with_picture(station.store), tmp_path / "backup"
+    assert backup_finding(station).startswith("skipped")
+    back_up(station.store, folder, quiet)
+    assert backup_finding(station) == f"ok: the last one, in {folder}, is 0 minutes old, and is sound"
+    next(folder.glob(victim)).write_bytes(b"\xffrot")
+    assert backup_finding(station).startswith("failed")
+    assert not back_up(station.store, folder, quiet).damaged
+    assert backup_finding(station).startswith("ok")
+    with Station(tmp_path / "other") as other:
+        restore_into(other, folder, replace=True)
+        assert other.store.pictures.read(name) == b"flat"
+
+
+def test_the_last_backup_is_kept_and_restored_whatever_the_clock_said(station, tmp_path, monkeypatch):
+    folder = tmp_path / "backup"
+    for year in (2099, *range(2020, 2011, -1)):
+        monkeypatch.setattr(backup, "name_for_now", lambda year=year: f"{year}-01-01T000000.000000Z")
+        with_picture(station.store, b"%d" % year)
+        last = back_up(station.store, folder, quiet).snapshot
+        assert ("future" if year == 2099 else "days old, though sound") in backup_finding(station)
+    assert sorted(each.name[:4] for each in folder.glob("snapshots/*")) == list(map(str, range(2012, 2019)))
+    with Station(tmp_path / "other") as other:
+        assert restore_into(other, folder, replace=True)[0].snapshot == last
+
+
+def test_a_share_that_is_not_mounted_takes_no_backup(station, tmp_path, monkeypatch):
+    share = tmp_path / "a share"
+    monkeypatch.setattr(destination, "FSTAB", fstab := tmp_path / "fstab")
+
+    def refused(folder, sign):
+        with pytest.raises(StationError, match=f"{sign}.*mount its disk"):
+            back_up(station.store, folder, quiet)
+        assert not list(folder.glob("*"))
+
+    refused(share / "station", "does not exist")
+    share.mkdir()
+    fstab.write_text(f"# shares\n//server/backups {tmp_path}/a\\040share cifs noauto 0 0\n")
+    refused(share / "station", "is not mounted")
+    fstab.unlink()
+    with monkeypatch.context() as patch:
+        patch.setattr(destination, "MOUNT_FOLDERS", [tmp_path])
+        refused(share / "station", "nothing is mounted")
+    back_up(station.store, share, quiet)
+    share.rename(tmp_path / "unmounted")
+    share.mkdir()
+    refused(share, "is not there")
+    assert "failed" in backup_finding(station)
+    assert station.json("backup", share, "--new")["damaged"] == []
+
+
+def test_a_backup_after_a_deletion_holds_nothing_of_the_case(daemon, tmp_path):
+    folder, secrets = tmp_path / "backup", [b"zq-4471", b"quixotic", b"xylophone"]
+    daemon.run("case", "new", "zq-4471", "--patient", "quixotic")
+    daemon.run("capture", picture := draw_field(tmp_path / "f.png", seed=77)[0], "--mpp", "0.5", "--wait")
+    daemon.send("note", "xylophone")
+
+    def found():
+        stored = b"".join(each.read_bytes() for each in folder.rglob("*") if each.is_file())
+        return [each for each in (*secrets, picture.read_bytes()) if each in stored]
+
+    back_up(daemon.store, folder, quiet)
+    assert len(found()) == 4
+    daemon.run("case", "delete", "zq-4471", "--yes")
+    back_up(daemon.store, folder, quiet, keep=1)
+    assert not found()
+
+
+def test_a_picture_deleted_during_a_backup_is_no_damage(station, tmp_path):
+    store = station.store
+    names = {name: store.pictures.put(name.encode()) for name in ("10", "40")}
+    for objective, name in names.items():
+        store.calibrations.change("camera", objective, flat_field=name)
+
+    def delete_the_second(*_):
+        store.db.run("DELETE FROM calibrations WHERE flat_field = ?", max(names.values()))
+        store.pictures.path(max(names.values())).unlink(missing_ok=True)
+
+    outcome = back_up(store, tmp_path / "backup", delete_the_second)
+    assert (outcome.pictures, outcome.damaged) == (1, [])
+
+
+def test_a_backup_of_the_first_release_restores_and_is_continued(station, tmp_path):
+    with tarfile.open(Path(__file__).parents[2] / "homes/format-1.tar.xz") as archive:
+        archive.extractall(old := tmp_path / "old", filter="data")
+    (snapshot := (folder := tmp_path / "backup") / "snapshots/2099-01-01T000000.000000Z").mkdir(parents=True)
+    with closing(sqlite3.connect(old / "station.sqlite")) as db:
+        db.execute("VACUUM INTO ?", [str(snapshot / "station.sqlite")])
+        [identity] = db.execute("SELECT value FROM state WHERE key = 'station id'").fetchone()
+    shutil.copy(old / "config.yaml", snapshot)
+    shutil.copytree(old / "pictures", folder / "pictures")
+    manifest = {
+        "station": json.loads(identity),
+        "format": 1,
+        "files": {each.name: hashlib.sha256(each.read_bytes()).hexdigest() for each in snapshot.iterdir()},
+        "pictures": [each.name for each in folder.glob("pictures/*/*")],
+    }
+    (snapshot / "manifest.json").write_text(json.dumps(manifest))
+    restore_into(station, folder, replace=True)
+    assert station.json("case", "show", "SIM-1")["diagnosis"] == "high grade"
+    latest = back_up(station.store, folder, quiet).snapshot
+    with Station(tmp_path / "other") as other:
+        assert restore_into(other, folder, replace=True)[0].snapshot == latest
+
+
 def test_the_doctor_names_each_fault_with_its_remedy(station, tmp_path):
     store = station.store
     store.calibrations.change("camera", "40", flat_field=(name := store.pictures.put(b"flat")))
@@ -98,6 +224,7 @@ def test_the_doctor_names_each_fault_with_its_remedy(station, tmp_path):
         "permissions": "chmod",
         "disk": "free some",
         "pictures": "backup",
+        "backup": "lacks 1 picture",
         "camera": "`source`",
         "calibration": "calibrate",
     }
