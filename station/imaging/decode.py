@@ -12,7 +12,7 @@ import msgspec
 from station.errors import StationError
 from station.imaging import photo, tiff
 from station.imaging.frame import Frame
-from station.imaging.limits import MAX_FILE_BYTES, BadPicture, CutOff
+from station.imaging.limits import KIND_NOT_READ, MAX_FILE_BYTES, RAW, BadPicture, CutOff, UnknownFormat
 
 TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
@@ -45,8 +45,21 @@ def decode_picture(data: bytes, name: str, mpp: float | None = None) -> Frame:
     with _naming(name):
         if not data:
             raise BadPicture("is empty")
-        frame = tiff.decode_tiff(data) if data.startswith(TIFF_SIGNATURES) else photo.decode_photo(data)
+        frame = _decode(data, KIND_NOT_READ.get(Path(name).suffix.lower()))
     return frame if mpp is None else msgspec.structs.replace(frame, mpp=mpp)
+
+
+def _decode(data: bytes, kind_not_read: str | None) -> Frame:
+    """Some makers' files are TIFFs that can be read. A raw file is one too, but shows only its preview."""
+    refusal = BadPicture(f"is {kind_not_read}: export it as TIFF, PNG or JPEG")
+    if kind_not_read == RAW and data.startswith(TIFF_SIGNATURES):
+        raise refusal
+    try:
+        return tiff.decode_tiff(data) if data.startswith(TIFF_SIGNATURES) else photo.decode_photo(data)
+    except UnknownFormat:
+        if kind_not_read:
+            raise refusal from None
+        raise
 
 
 def is_whole(data: bytes) -> bool:

@@ -1,4 +1,4 @@
-"""When to capture without being asked."""
+"""Whether the stage rests, and when to capture without being asked."""
 
 import cv2
 import numpy as np
@@ -8,22 +8,39 @@ from station.imaging.quality import Quality
 
 REST_S = 0.5
 SAME_VIEW = 0.9  # correlation with the view in which the rest began; a shift of 0.5% of the width breaks it
+SENSOR_NOISE = 1.0  # grey levels that are left of it in a glimpse
 FOCUS_GAIN = 0.05
+
+
+class Glimpse:
+    """Enough of a frame to tell whether the view has changed: its detail, without the lamp's shading."""
+
+    def __init__(self, frame: Frame) -> None:
+        small = cv2.pyrDown(cv2.extractChannel(cv2.resize(frame.rgb, (192, 144)), 1).astype(np.float32))
+        self._detail = small - cv2.blur(small, (9, 9))
+        self._length = cv2.norm(self._detail)
+        self._optics = frame.objective, frame.rgb.shape
+
+    def shows_same(self, other: "Glimpse") -> bool:
+        """Blank glass has only noise, which never agrees, so views that differ by no more are the same."""
+        alike = np.vdot(self._detail, other._detail) >= SAME_VIEW * self._length * other._length > 0
+        apart = cv2.norm(self._detail, other._detail) / (2 * self._detail.size) ** 0.5
+        return self._optics == other._optics and bool(alike or apart < SENSOR_NOISE)
 
 
 class Stillness:
     """Says when the stage has come to rest on a good field, once for each rest."""
 
     def __init__(self) -> None:
-        self._resting_on: np.ndarray | None = None
+        self._resting_on: Glimpse | None = None
         self._good_since: float | None = None
         self._focus = 0.0
         self._reported = False
 
     def update(self, frame: Frame, quality: Quality) -> bool:
         """True for the one frame of a rest that should be captured. Time is the frames' own."""
-        view = _detail(frame.rgb)
-        if self._resting_on is None or np.vdot(view, self._resting_on) < SAME_VIEW:
+        view = Glimpse(frame)
+        if self._resting_on is None or not view.shows_same(self._resting_on):
             self._resting_on, self._good_since, self._reported = view, None, False
         if quality.problem:
             self._good_since = None
@@ -34,10 +51,3 @@ class Stillness:
             return False
         self._reported = True
         return True
-
-
-def _detail(rgb: np.ndarray) -> np.ndarray:
-    """A thumbnail of unit length that ignores the lamp's level and shading."""
-    green = cv2.extractChannel(cv2.resize(rgb, (192, 144)), 1).astype(np.float32)
-    small = cv2.pyrDown(green)
-    return cv2.normalize(small - cv2.blur(small, (9, 9)), small)

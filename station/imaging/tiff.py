@@ -5,6 +5,7 @@ import logging
 import math
 import struct
 
+import cv2
 import numpy as np
 import tifffile
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
@@ -18,7 +19,7 @@ from station.imaging.tiff_scale import ome_attributes, stated_scale
 logging.getLogger("tifffile").disabled = True  # it remarks on vendors' tags, quoting them
 
 LARGEST_THUMBNAIL = 400
-GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
+PLAIN = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.RGB, PHOTOMETRIC.PALETTE)
 # The Orientation tag: whether to transpose, then the steps down and across.
 UPRIGHT = {
     2: (False, 1, -1),
@@ -72,9 +73,10 @@ def decode_tiff(data: bytes) -> Frame:
         notes.append("Its three channels are taken as red, green and blue.")
 
     from_jpeg = page.photometric == PHOTOMETRIC.YCBCR and page.compression == COMPRESSION.JPEG
-    if from_jpeg or page.photometric in (*GREY, PHOTOMETRIC.RGB, PHOTOMETRIC.PALETTE):
+    if from_jpeg or _is_ycbcr_jpeg_2000(page) or page.photometric in PLAIN:
         samples = [_samples(plane) for plane in planes]
-        rgb = _colours(page, samples[0] if len(samples) == 1 else np.concatenate(samples, axis=2))
+        stacked = samples[0] if len(samples) == 1 else np.concatenate(samples, axis=2)
+        rgb = _colours(page, stacked, _stated_white(tiff, page))
         transpose, down, across = UPRIGHT.get(page.tags.valueof("Orientation"), (False, 1, 1))
         rgb = np.ascontiguousarray((rgb.swapaxes(0, 1) if transpose else rgb)[::down, ::across])
     elif page.offset == tiff.pages.first.offset and page.photometric != PHOTOMETRIC.CFA:
@@ -102,11 +104,39 @@ def _samples(page: tifffile.TiffPage) -> np.ndarray:
     return np.moveaxis(stored[..., 0], 0, 2) if len(stored) > 1 else stored[0]
 
 
-def _colours(page: tifffile.TiffPage, samples: np.ndarray) -> np.ndarray:
+def _stated_white(tiff: tifffile.TiffFile, page: tifffile.TiffPage) -> int | None:
+    """Many writers state the whole of 16 bits whatever the sensor, so only a lesser depth says anything."""
+    whole = 2**page.bitspersample - 1
+    if page.bitspersample % 8:
+        return whole
+    if page.bitspersample == 8 or page.sampleformat == tifffile.SAMPLEFORMAT.IEEEFP:
+        return None
+    bits = [each.get("SignificantBits", "") for each in ome_attributes(tiff, "Pixels")[:1]]
+    stated = [2 ** int(each) - 1 for each in bits if each.isdecimal() and len(each) < 3]
+    stated.append(int(np.max(page.tags.valueof("MaxSampleValue", 0))))
+    return next((white for white in stated if 255 <= white < whole), None)
+
+
+def _is_ycbcr_jpeg_2000(page: tifffile.TiffPage) -> bool:
+    """Aperio's tiles of this kind are marked as RGB. The codec converts them only if they are subsampled."""
+    return page.compression == COMPRESSION.APERIO_JP2000_YCBC and page.samplesperpixel == 3
+
+
+def _is_subsampled(page: tifffile.TiffPage) -> bool:
+    """By the first tile's SIZ segment (ISO 15444-1, A.5.1): the second component's step across."""
+    start = next(start for start, size in zip(page.dataoffsets, page.databytecounts, strict=False) if size)
+    page.parent.filehandle.seek(start)
+    header = page.parent.filehandle.read(1024)
+    return header[header.index(b"\xff\x4f\xff\x51") + 46] > 1
+
+
+def _colours(page: tifffile.TiffPage, samples: np.ndarray, white: int | None) -> np.ndarray:
     if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None:
-        return to_rgb8(page.colormap.T[None])[0][samples[..., 0].astype(np.uint16)]
-    bits = page.bitspersample if page.bitspersample % 8 else None
-    rgb = to_rgb8(samples[..., :3] if samples.shape[2] >= 3 else samples[..., 0], bits)
+        palette = to_rgb8(page.colormap.T[None], 255 if page.colormap.max() < 256 else 65_535)[0]
+        return palette[samples[..., 0].astype(np.uint16)]
+    rgb = to_rgb8(samples[..., :3] if samples.shape[2] >= 3 else samples[..., 0], white)
+    if _is_ycbcr_jpeg_2000(page) and not _is_subsampled(page):
+        rgb = cv2.cvtColor(rgb[..., [0, 2, 1]], cv2.COLOR_YCrCb2RGB)
     if page.photometric == PHOTOMETRIC.MINISWHITE:
         rgb = ~rgb
     has_alpha = any(extra != EXTRASAMPLE.UNSPECIFIED for extra in page.extrasamples)

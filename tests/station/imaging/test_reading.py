@@ -1,7 +1,9 @@
 import io
 import os
 import struct
+import subprocess
 import zlib
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -38,9 +40,9 @@ def planes(rgb):
     return np.moveaxis(rgb, 2, 0)
 
 
-def palette_png(rgb):
+def with_palette(rgb, kind="PNG"):
     stream = io.BytesIO()
-    Image.fromarray(rgb).quantize().save(stream, "PNG")
+    Image.fromarray(rgb).quantize().save(stream, kind)
     return stream.getvalue()
 
 
@@ -62,7 +64,7 @@ FORMS = {
     "png": lambda rgb: pillow(rgb, "PNG"),
     "png rgba": lambda rgb: pillow(rgb, "PNG", "RGBA"),
     "png unused alpha": lambda rgb: pillow(np.dstack([rgb, 0 * rgb[..., 0]]), "PNG"),
-    "png palette": palette_png,
+    "png palette": with_palette,
     "png 16": lambda rgb: cv2.imencode(".png", deep(rgb, 16)[..., ::-1])[1].tobytes(),
     "png 12 in 16": lambda rgb: cv2.imencode(".png", deep(rgb, 12)[..., ::-1])[1].tobytes(),
     "jpeg": lambda rgb: pillow(rgb, "JPEG", quality=97),
@@ -70,6 +72,9 @@ FORMS = {
     "jpeg cmyk": lambda rgb: pillow(rgb, "JPEG", "CMYK", quality=97),
     "bmp": lambda rgb: pillow(rgb, "BMP"),
     "webp": lambda rgb: pillow(rgb, "WEBP", lossless=True),
+    "jpeg 2000": lambda rgb: pillow(rgb, "JPEG2000"),
+    "avif, lossy as jpeg": lambda rgb: pillow(rgb, "AVIF", quality=98, subsampling="4:4:4", speed=10),
+    "gif palette": lambda rgb: with_palette(rgb, "GIF"),
     "tiff": tiff,
     "tiff 16": lambda rgb: tiff(deep(rgb, 16)),
     "tiff 16 big-endian": lambda rgb: tiff(deep(rgb, 16), byteorder=">", bigtiff=True),
@@ -147,6 +152,87 @@ def test_transparent_parts_become_glass(rgb):
     alpha[:10] = 0
     read = decode_picture(pillow(np.dstack([rgb, alpha]), "PNG"), "x").rgb
     assert (read[:10] == 255).all() and (read[10:] == rgb[10:]).all()
+
+
+def sensor(rgb, white, seed=0):
+    """With noise, so that nothing shows that it came from 8 bits."""
+    noise = np.random.default_rng(seed).uniform(-0.5, 0.5, rgb.shape)
+    return np.rint((rgb + noise).clip(0, 255) * (white / 255)).astype(np.uint16)
+
+
+def difference(data, rgb):
+    return cv2.absdiff(decode_picture(data, "x").rgb, rgb).mean()
+
+
+@pytest.mark.parametrize("bits", [10, 12, 14])
+def test_no_way_of_packing_a_sensor_changes_the_picture(rgb, bits):
+    samples = sensor(rgb, 2**bits - 1)
+    hot, lettered = samples.copy(), samples.copy()
+    hot[::40, ::50] = 40_000
+    lettered[-3:, :60] = 65_535
+    upper = samples << (16 - bits)
+    for packed in (samples, hot, lettered, upper, upper | (samples >> (2 * bits - 16))):
+        for stated in ({}, {"ome": True, "metadata": {"SignificantBits": bits}}, {"ome": True}):
+            assert cv2.absdiff(decode_picture(tiff(packed, **stated), "x").rgb, rgb)[:-3].mean() < 1
+
+
+def test_a_brighter_picture_never_decodes_much_darker(rgb):
+    levels = [
+        decode_picture(tiff(sensor(rgb, white)), "x").rgb.mean() for white in np.geomspace(250, 65_535, 70)
+    ]
+    assert min(levels) > 0.84 * max(levels)
+
+
+@pytest.mark.parametrize(
+    "stated",
+    [{"ome": True, "metadata": {"SignificantBits": 14}}, {"extratags": [(281, "H", 3, [16_383] * 3)]}],
+)
+def test_a_stated_depth_keeps_a_dim_picture_dim(rgb, stated):
+    assert difference(tiff(sensor(rgb // 5, 16_383), **stated), rgb // 5) < 0.5
+
+
+def test_a_dim_picture_saved_at_a_greater_depth_is_the_same(rgb):
+    for stretched in (deep(rgb // 2, 16), deep(rgb // 2, 12), (rgb // 2).astype(np.uint16) << 8):
+        assert difference(tiff(stretched), rgb // 2) < 0.5
+
+
+@pytest.mark.parametrize("sampling", ["yuv444p", "yuv422p", "yuv420p"])
+def test_aperios_jpeg_2000_has_its_colours(rgb, sampling, program):
+    coding = f"-vf scale=out_range=pc,format={sampling} -c:v jpeg2000 -format j2k -pred 1 -f rawvideo -"
+    command = [program("ffmpeg"), *f"-v error -i - {coding}".split()]
+    tile = subprocess.check_output(command, input=pillow(rgb, "PNG"))
+    shape = {"shape": rgb.shape, "dtype": "u1", "tile": rgb.shape[:2], "photometric": "rgb"}
+    assert difference(tiff(iter([tile]), compression=33003, **shape), rgb) < 4
+
+
+@pytest.mark.parametrize(
+    ("name", "twin"),
+    [("aperio-33003.svs", "aperio-33003.clean.jpg"), ("one-bright-pixel.tif", "one-bright-pixel.clean.png")],
+)
+def test_reported_files_match_their_twins(data, name, twin):
+    assert (
+        difference(read_file_bytes(data / "reported" / name), read_picture(data / "reported" / twin).rgb) < 4
+    )
+
+
+def test_a_phones_heic_is_upright():
+    """The file holds HEVC, as an iPhone's does: a purple corner on pink, tagged as a quarter turn."""
+    whole = read_file_bytes(Path(__file__).with_name("turned.heic"))
+    rgb = decode_picture(whole, "x").rgb
+    assert rgb.shape == (96, 64, 3) and is_whole(whole) and not is_whole(whole[:-20])
+    assert [*rgb[10, 54], *rgb[10, 10]] == pytest.approx([70, 40, 130, 220, 150, 190], abs=4)
+
+
+def test_a_heic_that_holds_av1(data):
+    red, green, blue = read_picture(data / "reported/phone.heic").rgb.mean((0, 1))
+    assert min(red, blue) > green > 60
+
+
+def test_a_picture_that_cannot_be_read_says_what_it_is(rgb):
+    for name, content, kind in (("a.CZI", b"ZISRAWFILE", "maker's own"), ("a.nef", tiff(rgb), "raw file")):
+        with pytest.raises(StationError, match=f"{name} is .*{kind}.*: export it as TIFF"):
+            decode_picture(content, name)
+    assert (decode_picture(tiff(rgb), "a.lsm").rgb == rgb).all()
 
 
 def test_white_is_zero(rgb):
