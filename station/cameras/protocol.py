@@ -7,16 +7,26 @@ import numpy as np
 from station.errors import StationError
 from station.imaging.frame import Frame
 
+STARTING = "is still starting"
+
 
 class CameraLost(StationError):
     """The camera is absent or has stopped. Reading again tries to reconnect."""
 
 
+class CameraStarting(CameraLost):
+    """It has sent no frame yet, and has not failed either."""
+
+
 class Camera(Protocol):
     name: str  # safe to print and store: no password
+    identity: (
+        str  # as safe, and no other camera's: what a calibration belongs to. It may change on connecting
+    )
+    mode: str  # size and format as the camera gave them, once it is connected; may be empty
 
     def read(self) -> Frame:
-        """The next frame, exposed no earlier than this call. Returns or raises CameraLost within 3 s."""
+        """The next frame to arrive after this call. Returns or raises CameraLost within 3 s."""
 
     def close(self) -> None: ...
 

@@ -42,7 +42,8 @@ def _stop(number: int) -> np.ndarray:
 
 class SimulatedCamera:
     def __init__(self, slide: Slide, width: int, height: int, mpp: float):
-        self.name = "simulated microscope"
+        self.name = self.identity = "simulated microscope"
+        self.mode = ""
         self._slide, self._width, self._height, self._mpp = slide, width, height, mpp
         self._random = np.random.default_rng(0)
         # Each frame takes its noise from a random place in this.

@@ -1,5 +1,6 @@
 """From what a user types after `--source` to a camera."""
 
+import hashlib
 import os
 import re
 from collections.abc import Callable
@@ -7,9 +8,10 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
-import msgspec
-
+from station.cameras.devices import NUMBERED, device_path
+from station.cameras.devices import list_devices as list_devices
 from station.cameras.protocol import Camera
+from station.cameras.settings import CameraSettings
 from station.errors import StationError
 from station.imaging.limits import SUFFIXES
 
@@ -19,23 +21,22 @@ SIMULATED_SIZE = (768, 576)
 SIMULATED_MPP = 0.25  # a ×40 objective, unless the slide needs a finer one
 SIMULATED_SIDES = range(64, 2049)
 SIMULATED_SEED = 1_000_003  # a patient that no simulated library holds
-DEVICE = re.compile(r"(?:/dev/video)?([0-9]{1,3})")
-VIDEO_DEVICES = Path("/sys/class/video4linux")
+LOGIN = re.compile(r"(?i)(user|usr|login|pass|pw|token|auth|key|secret|sig)[a-z]*=.*?(?=[&;/]|_[a-z]+=|$)")
 
 
-class Device(msgspec.Struct, frozen=True):
-    source: str  # what to give to --source
-    name: str
+def open_camera(
+    source: str, workflow: str = "tissue", settings: CameraSettings | None = None, start_up: bool = False
+) -> Camera:
+    """Never blocks. A source that is only absent opens, and its `read` raises CameraLost until it comes.
 
-
-def open_camera(source: str, workflow: str = "tissue") -> Camera:
-    """Never blocks. A source that is only absent opens, and its `read` raises CameraLost until it comes."""
-    return _opener(source, workflow)()
+    `start_up` lets a motorised microscope go to its starting position. Give it only as the daemon starts.
+    """
+    return _opener(source, workflow, settings or CameraSettings(), start_up)()
 
 
 def check_source(source: str) -> None:
     """Raises StationError for a source that can never work. Opens nothing and loads no driver."""
-    _opener(source)
+    _opener(source, "", CameraSettings(), False)
 
 
 def source_name(source: str) -> str:
@@ -43,7 +44,7 @@ def source_name(source: str) -> str:
 
     Cameras take passwords in the user part, the path and the query, so a URL keeps only its host.
     """
-    if device := DEVICE.fullmatch(source):
+    if device := NUMBERED.fullmatch(source):
         return f"device {int(device[1])}"
     if "://" not in source:
         return "a mistyped address" if re.search(r":.*[@=]", source) else source
@@ -51,30 +52,28 @@ def source_name(source: str) -> str:
     return address[1].lower() + address[2] if address else "network stream"
 
 
-def list_devices() -> list[Device]:
-    """The local video devices, without opening any. A camera's further nodes carry only metadata."""
-    nodes = sorted(VIDEO_DEVICES.glob("video*"), key=lambda node: int(node.name.removeprefix("video")))
-    return [
-        Device(node.name.removeprefix("video"), (node / "name").read_text(errors="replace").strip())
-        for node in nodes
-        if (node / "index").read_text().strip() == "0"
-    ]
+def stream_identity(address: str) -> str:
+    """Its name, with a short digest of its path and query. A change of login does not change it."""
+    place = re.sub(r"^\w+://(?:[^/?#]*@)?", "", address)
+    return f"{source_name(address)} #{hashlib.sha256(os.fsencode(LOGIN.sub('', place))).hexdigest()[:6]}"
 
 
-def _opener(source: str, workflow: str = "tissue") -> Callable[[], Camera]:
+def _opener(source: str, workflow: str, settings: CameraSettings, start_up: bool) -> Callable[[], Camera]:
     if source == "sim" or source.startswith("sim:"):
         return partial(_open_simulated, workflow, *_simulated_view(source))
-    if device := DEVICE.fullmatch(source):
-        return partial(_open_video, int(device[1]), source_name(source))
+    if device := device_path(source):
+        return partial(_open_usb, device, source_name(source), settings)
     if "://" in source:
         scheme, rest = source.split("://", 1)
         if scheme.lower() not in STREAM_SCHEMES or not rest:
             raise StationError(f"a stream's address is SCHEME://HOST/PATH, with {', '.join(STREAM_SCHEMES)}")
-        return partial(_open_video, f"{scheme.lower()}://{rest}", source_name(source))
-    return _path_opener(source)
+        return partial(
+            _open_video, f"{scheme.lower()}://{rest}", source_name(source), stream_identity(source)
+        )
+    return _path_opener(source, start_up)
 
 
-def _path_opener(source: str) -> Callable[[], Camera]:
+def _path_opener(source: str, start_up: bool) -> Callable[[], Camera]:
     # os.path answers False where pathlib raises, as on a share whose server is down.
     path = Path(os.path.expanduser(source)).absolute()  # noqa: PTH111
     is_folder, is_file = os.path.isdir(path), os.path.isfile(path)  # noqa: PTH112, PTH113
@@ -88,9 +87,9 @@ def _path_opener(source: str) -> Callable[[], Camera]:
     if suffix == ".cfg":
         if not find_spec("pymmcore_plus"):
             raise StationError("a Micro-Manager camera needs the extra: pip install '.[micromanager]'")
-        return partial(_open_micro_manager, path)
+        return partial(_open_micro_manager, path, start_up)
     if suffix in VIDEO_SUFFIXES or is_file:
-        return partial(_open_video, str(path), str(path))
+        return partial(_open_video, str(path), str(path), str(path))
     return partial(_open_folder, path)  # which may be a share that is not mounted yet
 
 
@@ -115,16 +114,22 @@ def _open_simulated(workflow: str, width: int, height: int, mpp: float | None) -
     return SimulatedCamera(slide, width, height, mpp or min(slide.mpp, SIMULATED_MPP))
 
 
-def _open_video(source: str | int, name: str) -> Camera:
+def _open_usb(device: Path, name: str, settings: CameraSettings) -> Camera:
+    from station.cameras.usb import UsbCamera
+
+    return UsbCamera(device, name, settings)
+
+
+def _open_video(address: str, name: str, identity: str) -> Camera:
     from station.cameras.video import open_video
 
-    return open_video(source, name)
+    return open_video(address, name, identity)
 
 
-def _open_micro_manager(configuration: Path) -> Camera:
-    from station.cameras.micro_manager import open_micro_manager
+def _open_micro_manager(configuration: Path, start_up: bool) -> Camera:
+    from station.cameras.micro_manager import MicroManagerCamera
 
-    return open_micro_manager(configuration)
+    return MicroManagerCamera(configuration, start_up)
 
 
 def _open_folder(folder: Path) -> Camera:

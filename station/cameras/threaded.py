@@ -8,7 +8,7 @@ from contextlib import closing
 
 import numpy as np
 
-from station.cameras.protocol import CameraLost
+from station.cameras.protocol import STARTING, CameraLost, CameraStarting
 from station.imaging.frame import Frame
 
 LOST_AFTER_S = 2.5
@@ -23,8 +23,8 @@ Feed = Callable[[threading.Event], Generator[Frame | None, None, None]]
 class ThreadedCamera:
     """Hands over only frames that arrive after they are asked for, and reconnects for ever."""
 
-    def __init__(self, name: str, feed: Feed):
-        self.name = name
+    def __init__(self, name: str, feed: Feed, identity: str | None = None):
+        self.name, self.identity, self.mode = name, identity or name, ""
         self._feed = feed
         self._news = threading.Condition()
         self._latest: Frame | None = None
@@ -40,6 +40,8 @@ class ThreadedCamera:
             while self._latest is None or self._latest.taken < asked:
                 self._wanted.set()
                 if not self._news.wait(asked + LOST_AFTER_S - time.monotonic()):
+                    if self._latest is None and self._failure is None:
+                        raise CameraStarting(f"{self.name} {STARTING}")
                     raise CameraLost(f"camera lost: {self.name} {self._failure or 'sends no new picture'}")
             return self._latest
 
@@ -80,7 +82,7 @@ class FreezeWatch:
     def is_new(self, samples: np.ndarray) -> bool:
         """Raises CameraLost once the copies have gone on for too long."""
         copied = np.array_equal(samples[::16], self._last[::16]) and np.array_equal(samples, self._last)
-        if not copied or samples.min() == 255:  # glaring blank glass has no noise either
+        if not copied or _is_glare(samples):
             self._last, self._repeating_since = samples, None
             return True
         self._repeating_since = self._repeating_since or time.monotonic()
@@ -88,3 +90,9 @@ class FreezeWatch:
             self._repeating_since = None
             raise CameraLost("repeats its last picture")
         return False
+
+
+def _is_glare(samples: np.ndarray) -> bool:
+    """A saturated sensor has no noise either, at whatever level its depth and gain put the top."""
+    some = samples[::4]
+    return bool(some.max() > 0 and (some == some.max()).mean() > 0.99)

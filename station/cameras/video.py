@@ -1,4 +1,4 @@
-"""USB cameras, network streams and video files, through OpenCV."""
+"""Network streams and video files, through OpenCV."""
 
 import os
 import threading
@@ -14,35 +14,30 @@ from station.imaging.frame import Frame
 OPEN_TIMEOUT_MS, READ_TIMEOUT_MS = 8000, 2000
 WAITED_S = 0.001
 USUAL_FRAMES_PER_S = 25
-WANTED_DEVICE_SIZE = (1920, 1080)  # the driver picks its nearest; left alone, OpenCV asks for 640×480
 
 
-def open_video(source: str | int, name: str) -> ThreadedCamera:
-    # Both libraries quote the address, password and all, when they complain.
+def silence_opencv() -> None:
+    """It and FFmpeg quote the address, password and all, when they complain."""
     os.environ["OPENCV_FFMPEG_LOGLEVEL"] = "-8"
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+
+
+def open_video(address: str, name: str, identity: str) -> ThreadedCamera:
+    silence_opencv()
     os.environ["no_proxy"] = "*"  # FFmpeg would send the address through a web proxy
     watch = FreezeWatch()
 
-    def feed(_: threading.Event) -> Generator[Frame | None, None, None]:
-        capture = _open_device(source) if isinstance(source, int) else _open_address(source)
+    def feed(wanted: threading.Event) -> Generator[Frame | None, None, None]:
+        capture = _open_address(address)
         try:
             if not capture.isOpened():
                 raise CameraLost("cannot be opened")
-            is_file = isinstance(source, str) and "://" not in source
-            recorded = is_file or capture.get(cv2.CAP_PROP_FRAME_COUNT) > 0
-            yield from _play(capture) if recorded else _follow(capture, watch)
+            recorded = "://" not in address or capture.get(cv2.CAP_PROP_FRAME_COUNT) > 0
+            yield from _play(capture) if recorded else follow(capture, watch, wanted)
         finally:
             capture.release()
 
-    return ThreadedCamera(name, feed)
-
-
-def _open_device(number: int) -> cv2.VideoCapture:
-    capture = cv2.VideoCapture(number)
-    capture.set(cv2.CAP_PROP_FRAME_WIDTH, WANTED_DEVICE_SIZE[0])
-    capture.set(cv2.CAP_PROP_FRAME_HEIGHT, WANTED_DEVICE_SIZE[1])
-    return capture
+    return ThreadedCamera(name, feed, identity)
 
 
 def _open_address(address: str) -> cv2.VideoCapture:
@@ -54,7 +49,7 @@ def _open_address(address: str) -> cv2.VideoCapture:
     return cv2.VideoCapture(address, cv2.CAP_FFMPEG, [each for pair in options.items() for each in pair])
 
 
-def _follow(capture: cv2.VideoCapture, watch: FreezeWatch) -> Iterator[Frame | None]:
+def follow(capture: cv2.VideoCapture, watch: FreezeWatch, wanted: threading.Event) -> Iterator[Frame | None]:
     """Drains a live source. A frame that took no waiting lay in a buffer, so it is old."""
     while True:
         idle_before = time.monotonic() - time.thread_time()
@@ -62,7 +57,7 @@ def _follow(capture: cv2.VideoCapture, watch: FreezeWatch) -> Iterator[Frame | N
             raise CameraLost("has stopped sending")
         taken = time.monotonic()
         waited = taken - time.thread_time() - idle_before > WAITED_S
-        bgr = capture.retrieve()[1] if waited else None
+        bgr = capture.retrieve()[1] if waited and wanted.is_set() else None
         if bgr is not None and watch.is_new(bgr):
             yield Frame(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), taken=taken)
         else:

@@ -2,15 +2,18 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Literal
 
 import msgspec
 
 from station.bus.client import Client
-from station.cameras.sources import open_camera, source_name
+from station.cameras.protocol import STARTING, CameraStarting
+from station.cameras.sources import open_camera
 from station.errors import StationError
 from station.home import Home
 from station.settings import Settings, load_settings
@@ -18,6 +21,11 @@ from station.speech import checks as speech
 from station.store.pictures import NAMES_IN_USE, PictureFolder
 from station.store.store import Store
 from station.support.text import counted
+from station.upkeep.destination import used_folders
+from station.upkeep.snapshots import choose_snapshot, faults_of
+
+CAMERA_START_S = 30.0
+OLDEST_BACKUP = timedelta(days=7)
 
 
 class Finding(msgspec.Struct):
@@ -36,7 +44,7 @@ class Doctor:
         self._open = ExitStack()
         self._settings = Settings()
         self._camera: str | None = None
-        self._objective = ""
+        self._identity = self._objective = ""
         self._camera_knows_scale = False
 
     def examine(self) -> Iterator[Finding]:
@@ -46,6 +54,7 @@ class Doctor:
             "disk": self._disk,
             "database": self._database,
             "pictures": self._pictures,
+            "backup": self._backup,
             "camera": self._check_camera,
             "calibration": self._calibration,
             "microphone": lambda: self._with_voice(speech.check_microphone),
@@ -102,12 +111,8 @@ class Doctor:
         return f"sound, with {counted(db.value('SELECT count(*) FROM cases'), 'case')}"
 
     def _pictures(self) -> str:
-        names, faults = self._store.db.column(NAMES_IN_USE), []
-        for name in names:
-            try:
-                self._store.pictures.read(name)
-            except StationError as error:
-                faults.append(error)
+        names = self._store.db.column(NAMES_IN_USE)
+        faults = faults_of(self._store.pictures, names)
         if faults:
             raise StationError(
                 f"{len(faults):,} of {len(names):,} are bad ({faults[0]}): "
@@ -115,32 +120,69 @@ class Doctor:
             )
         return f"{counted(len(names), 'hash', 'hashes')} verified"
 
+    def _backup(self) -> str:
+        if not (folders := used_folders(self._store)):
+            raise _Skipped("none has been taken: run `station backup PATH`")
+        folder = folders[-1]
+        try:
+            snapshot = choose_snapshot(folder)
+        except StationError as error:
+            raise StationError(f"{error}: mount its disk or share, or run `station backup` again") from None
+        age = datetime.now(UTC) - snapshot.taken
+        last = f"the last one, in {folder}, is {_age_in_words(age)}"
+        try:
+            snapshot.check_files()
+            if faults := faults_of(snapshot.pictures, snapshot.manifest.pictures):
+                raise StationError(f"it has {counted(len(faults), 'bad picture')}")
+            if snapshot.manifest.left_out:
+                raise StationError(f"it lacks {counted(snapshot.manifest.left_out, 'picture')}")
+        except StationError as error:
+            raise StationError(f"{last}, and {error}: run `station backup` again") from None
+        if age > OLDEST_BACKUP:
+            raise StationError(f"{last}, though sound: run `station backup`, or see why its timer does not")
+        return f"{last}, and is sound"
+
     def _check_camera(self) -> str:
-        source = self._settings.source
         if self._home.in_use():  # the daemon holds the camera
-            capture = Client(self._home, "command line").status().of("capture")
-            self._camera, self._objective = capture.values.get("camera"), capture.values.get("objective", "")
-            self._camera_knows_scale = capture.values.get("knows_scale", False)
-            if capture.values.get("camera_lost"):
-                raise StationError(f"{capture.detail}: check its cable or address, and see `station cameras`")
-        elif source != "none":
-            self._camera, self._objective = source_name(source), self._store.calibrations.objective
-            with closing(open_camera(source, self._settings.workflow)) as camera:
-                try:
-                    frame = camera.read()
-                except StationError as error:
-                    raise StationError(
-                        f"{error}: check `source` in the configuration, and `station cameras`"
-                    ) from None
-                self._camera, self._camera_knows_scale = camera.name, frame.mpp is not None
+            mode = self._ask_daemon_about_camera()
+        else:
+            mode = "" if self._settings.source == "none" else self._try_camera()
         if self._camera is None:
             raise _Skipped("no source is set, so only files can be captured")
-        return f"{self._camera} gives pictures"
+        return f"{self._camera} gives pictures" + (f": {mode}" if mode else "")
+
+    def _ask_daemon_about_camera(self) -> str:
+        client, until = Client(self._home, "command line"), time.monotonic() + CAMERA_START_S
+        while STARTING in (capture := client.status().of("capture")).detail and time.monotonic() < until:
+            time.sleep(0.5)
+        self._camera, self._objective = capture.values.get("camera"), capture.values.get("objective", "")
+        self._identity = capture.values.get("camera_identity") or ""
+        self._camera_knows_scale = capture.values.get("knows_scale", False)
+        if capture.values.get("camera_lost"):
+            raise StationError(f"{capture.detail}; check its cable or address, and see `station cameras`")
+        return capture.values.get("camera_mode") or ""
+
+    def _try_camera(self) -> str:
+        settings, until = self._settings, time.monotonic() + CAMERA_START_S
+        with closing(open_camera(settings.source, settings.workflow)) as camera:
+            self._camera, self._objective = camera.name, self._store.calibrations.objective
+            while True:
+                try:
+                    self._camera_knows_scale = camera.read().mpp is not None
+                    return camera.mode
+                except StationError as error:
+                    if not isinstance(error, CameraStarting) or time.monotonic() > until:
+                        remedy = "check `source` in the configuration, and `station cameras`"
+                        raise StationError(f"{error}; {remedy}") from None
+                finally:
+                    self._identity = camera.identity
 
     def _calibration(self) -> str:
         if self._camera is None:
             raise _Skipped("there is no camera")
-        calibration = self._store.calibrations.of(self._camera, self._objective)
+        calibration = self._store.calibrations.of(self._identity, self._objective)
+        if not calibration.mpp:  # the daemon moves what is stored under a camera's name to its identity
+            calibration = self._store.calibrations.of(self._camera, self._objective)
         if not calibration.mpp and not self._camera_knows_scale:
             raise StationError("the scale is unknown, so sizes are in pixels: run `station calibrate scale`")
         return "the scale is known" + (
@@ -151,3 +193,11 @@ class Doctor:
         if not self._settings.voice.enabled:
             raise _Skipped("voice is switched off")
         return check(self._settings.voice, self._home)
+
+
+def _age_in_words(age: timedelta) -> str:
+    if age < timedelta(minutes=-1):
+        return "dated in the future, so a clock is wrong"
+    if age < timedelta(hours=1):
+        return f"{counted(max(age // timedelta(minutes=1), 0), 'minute')} old"
+    return f"{counted(age.days, 'day') if age.days > 1 else counted(age // timedelta(hours=1), 'hour')} old"

@@ -59,6 +59,7 @@ class Units:
                 f"Environment={_quoted(f'{name}={path}')}" for name, path in variables.items()
             ),
             "confinement": _fill("system-confinement.conf", user=self.user, writable=writable) * self.system,
+            "drivers": _fill("system-drivers.conf") * self.system,
             "target": self._target(SERVICE),
             "as_user": f"User={self.user}" * self.system,
             "folder": _quoted(backup_to.absolute()).replace("$", "$$") if backup_to else "",

@@ -5,6 +5,7 @@ import gc
 import os
 import sqlite3
 import sys
+from typing import Annotated
 
 import typer
 
@@ -60,6 +61,23 @@ app.add_typer(library.app, name="library")
 app.add_typer(bench.calibrate, name="calibrate")
 app.add_typer(voice.app, name="voice")
 app.add_typer(admin.service, name="service")
+
+
+def _say_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"station {version('microscope-station')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_say_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -43,7 +43,7 @@ def test_frames_are_rgb_and_from_after_the_asking(rig, connect, next_frame):
 @on("folder", "file", "mjpeg", "rtsp", "micro-manager")
 def test_a_camera_that_is_absent_at_first_is_found(rig, connect, next_frame):
     camera = connect(rig.source)
-    with pytest.raises(CameraLost, match="camera lost"):
+    with pytest.raises(CameraLost, match=r"camera lost|still starting"):
         camera.read()
     rig.plug()
     assert next_frame(camera).rgb.any()
@@ -154,8 +154,8 @@ def test_micro_manager_keeps_no_log_and_quotes_no_setting(rig, tmp_path):
     script = """if True:
         import logging, sys
         from station.cameras.sources import open_camera
-        camera, message = open_camera(sys.argv[1]), "no new picture"
-        while "no new picture" in message:
+        camera, message = open_camera(sys.argv[1]), "starting"
+        while "starting" in message:
             try:
                 camera.read()
                 break

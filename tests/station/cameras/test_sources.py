@@ -1,7 +1,6 @@
 import pytest
 
-from station.cameras import sources
-from station.cameras.sources import Device, check_source, list_devices, open_camera, source_name
+from station.cameras.sources import check_source, open_camera, source_name, stream_identity
 from station.errors import StationError
 
 
@@ -40,11 +39,18 @@ def test_the_simulator_takes_a_size_and_a_workflow():
     assert smear.rgb.shape == (576, 768, 3) and smear.mpp < 0.5
 
 
-def test_devices_are_listed_without_their_metadata_nodes(tmp_path, monkeypatch):
-    for number, index in ((10, 0), (2, 0), (3, 1)):
-        node = tmp_path / f"video{number}"
-        node.mkdir()
-        (node / "name").write_text("Scope camera\n")
-        (node / "index").write_text(f"{index}\n")
-    monkeypatch.setattr(sources, "VIDEO_DEVICES", tmp_path)
-    assert list_devices() == [Device("2", "Scope camera"), Device("10", "Scope camera")]
+@pytest.mark.parametrize(
+    "address",
+    [
+        "rtsp://admin:{password}@scope.example:554/channels/{stream}",
+        "http://scope.example/video?user=a&pwd={password}&channel={stream}",
+        "http://scope.example/video?channel={stream}&access_token={password}",
+        "rtsp://scope.example:554/user=a_password={password}_channel={stream}.sdp",
+    ],
+)
+def test_each_stream_has_an_identity_that_owes_nothing_to_its_password(address):
+    first, same, second = (
+        stream_identity(address.format(password=password, stream=stream))
+        for password, stream in (("hunter2", 1), ("new_word", 1), ("hunter2", 2))
+    )
+    assert first == same != second and first.startswith(source_name(address.format(password="x", stream=1)))

@@ -29,6 +29,7 @@ def test_systemd_accepts_the_units(system, tmp_path, monkeypatch, program):
     )
     assert (verdict.returncode, verdict.stderr) == (0, b"")
     assert ("--no-voice" in units["station.service"]) == system
+    assert ("Wants=modprobe@videodev.service" in units["station.service"]) == system
     if system:
         subprocess.run(
             [analyze, "security", "--offline=true", "--threshold=30", tmp_path / "station.service"],
