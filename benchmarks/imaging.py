@@ -89,15 +89,40 @@ def _pairs(rgb):
     )
 
 
+def _turned_pairs(rgb):
+    """Kind, new picture, earlier picture, and where the earlier one's centre lies in the new one."""
+    height, width = rgb.shape[:2]
+    yield "repeat turned 180°", rgb[::-1, ::-1], rgb, (width / 2, height / 2)
+    side, shift = int(min(height, width) * 0.55), int(min(height, width) * 0.27)
+    top = (height - side) // 2
+    earlier = rgb[top : top + side, :side]  # its centre is `shift` to the left of the new one's
+    for angle in (180, 90, 37, 4):
+        warp = cv2.getRotationMatrix2D(((side - 1) / 2 + shift, top + (side - 1) / 2), angle, 1)
+        warp[:, 2] -= shift, top
+        new = cv2.warpAffine(rgb, warp, (side, side), flags=cv2.INTER_CUBIC)
+        yield (
+            f"half shared and turned {angle}°",
+            new,
+            earlier,
+            warp @ ((side - 1) / 2, top + (side - 1) / 2, 1) + 0.5,
+        )
+
+
 def _overlaps():
     errors_px = defaultdict(list)
     for folder in ("nuclei/nuinsseg", "nuclei/consep", "nuclei/monuseg", "grading/bladder", "blood/bccd"):
         for rgb in _pictures(folder, MOST_ALTERED):
             for kind, new, earlier, (x, y) in _pairs(rgb):
                 lit = ((new, 0.8), (earlier, 1.0))
-                new, *earlier = (overlap.sign(Frame(_photographed(f.rgb, k), f.mpp)) for f, k in lit)
+                new, *earlier = (overlap.signature_of(Frame(_photographed(f.rgb, k), f.mpp)) for f, k in lit)
                 [found] = overlap.locate_all(new, earlier)
                 errors_px[kind].append(np.hypot(found.left - x, found.top - y) if found else np.nan)
+            for kind, new, earlier, centre in _turned_pairs(rgb):
+                lit = ((np.ascontiguousarray(new), 0.8), (earlier, 1.0))
+                new, *others = (overlap.signature_of(Frame(_photographed(f, k))) for f, k in lit)
+                [found] = overlap.locate_all(new, others)
+                middle = np.array([earlier.shape[1::-1]]) / 2
+                errors_px[kind].append(np.linalg.norm(found.carried(middle) - centre) if found else np.nan)
     return {
         f"overlap found, {kind}": f"{np.isfinite(px).sum()} of {len(px)}, within {np.nanmax(px):.1f} px"
         for kind, px in errors_px.items()
@@ -110,7 +135,9 @@ def _false_matches():
     for folder in ("blood/lyon", "grading/colon-ebhi", "grading/bladder"):
         table = rows(folder)
         table = table[:: -(-len(table) // 300)]
-        signed = [(row["patient"], overlap.sign(read_picture(DATA / folder / row["path"]))) for row in table]
+        signed = [
+            (row["patient"], overlap.signature_of(read_picture(DATA / folder / row["path"]))) for row in table
+        ]
         found = [
             placement is not None
             for patient, new in signed
@@ -127,8 +154,12 @@ def _speed():
     grey = cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2GRAY)
     blank = np.full_like(frame.rgb, 200)
     flat, gains = flat_field.from_blank(blank), np.float32(240) / blank
-    new, quality, stillness = overlap.sign(frame), judge(frame), Stillness()
-    earlier = [overlap.sign(camera.frame_at(4 * stop + 2)) for stop in range(1, 11)] * 20
+    new, quality, stillness = overlap.signature_of(frame), judge(frame), Stillness()
+    earlier = [overlap.signature_of(camera.frame_at(4 * stop + 2)) for stop in range(1, 11)] * 20
+
+    def anew(signatures):
+        """Without what earlier comparisons left in them."""
+        return [overlap.Signature(each.thumbnail, each.width, each.height, each.mpp) for each in signatures]
 
     def skimage_outlines():
         return [measure.find_contours(np.pad(each.image, 1), 0.5) for each in measure.regionprops(labels)]
@@ -147,7 +178,8 @@ def _speed():
         ),
         "flat field": lambda: flat_field.correct(frame.rgb, flat),
         "flat field, NumPy": lambda: (frame.rgb * gains).clip(0, 255).astype(np.uint8),
-        "overlap with 200 fields": lambda: overlap.locate_all(overlap.sign(frame), earlier),
+        "overlap with 200 fields": lambda: overlap.locate_all(overlap.signature_of(frame), earlier),
+        "overlap with 200 fields, first after a restart": lambda: overlap.locate_all(new, anew(earlier)),
         "overlap, skimage phase_cross_correlation": skimage_shifts,
         "stillness": lambda: stillness.update(frame, quality),
         "simulated frame": lambda: camera.frame_at(0),

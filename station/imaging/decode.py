@@ -1,6 +1,7 @@
 """Picture files as upright 8-bit RGB frames. The format is told by content, never by suffix."""
 
 import math
+import os
 import stat
 import warnings
 from collections.abc import Iterator
@@ -12,9 +13,31 @@ import msgspec
 from station.errors import StationError
 from station.imaging import photo, tiff
 from station.imaging.frame import Frame
-from station.imaging.limits import KIND_NOT_READ, MAX_FILE_BYTES, RAW, BadPicture, CutOff, UnknownFormat
+from station.imaging.limits import (
+    KIND_NOT_READ,
+    MAX_FILE_BYTES,
+    RAW,
+    SUFFIXES,
+    BadPicture,
+    CutOff,
+    UnknownFormat,
+)
 
 TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+
+
+def looks_like_picture(name: str) -> bool:
+    """By its suffix. Reading it then gives the picture, or says why it cannot."""
+    return name[name.rfind(".") :].lower() in SUFFIXES
+
+
+def picture_files(folder: Path) -> Iterator[Path]:
+    """All that look like a picture, in a fixed order, without hidden files."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for name in sorted(names):
+            if not name.startswith(".") and looks_like_picture(name):
+                yield Path(parent, name)
 
 
 def read_picture(path: Path | str, mpp: float | None = None) -> Frame:

@@ -7,7 +7,7 @@ import pytest
 
 from station.imaging.decode import read_picture
 from station.imaging.frame import Frame
-from station.imaging.overlap import Placement, Signature, locate_all, sign
+from station.imaging.overlap import Placement, Signature, locate_all, signature_of
 from station.imaging.region import Region
 from station.support.packing import pack, unpack
 from station.workflows.registry import build_slide
@@ -20,7 +20,7 @@ def locate(new, earlier):
 @pytest.fixture
 def seen(slide, photograph):
     def see(x_um, y_um, mpp=0.5, light=1.0):
-        return sign(Frame(photograph(slide.view(x_um, y_um, 768, 576, mpp), light), mpp))
+        return signature_of(Frame(photograph(slide.view(x_um, y_um, 768, 576, mpp), light), mpp))
 
     return see
 
@@ -42,12 +42,62 @@ def test_across_a_change_of_objective(seen, coarse_mpp):
     assert (around.left, around.top) == pytest.approx((-520, -284), abs=2) and around.share == 1
 
 
+def turned(picture, degrees, interpolation=cv2.INTER_CUBIC):
+    """The middle 512×384 of a 768×768 picture, as seen after turning it clockwise."""
+    warp = cv2.getRotationMatrix2D((383.5, 383.5), -degrees, 1) - [[0, 0, 128], [0, 0, 192]]
+    return cv2.warpAffine(picture, warp, (512, 384), flags=interpolation)
+
+
+def whole_boxes(labels):
+    """By id, of the objects that the border does not cut."""
+    cut = np.concatenate([[0], labels[0], labels[-1], labels[:, 0], labels[:, -1]])
+    return {each: cv2.boundingRect(np.uint8(labels == each)) for each in np.setdiff1d(labels, cut)}
+
+
+@pytest.mark.parametrize("degrees", [180, 90, -90, 135, -20, 1])
+def test_each_nucleus_counts_once_after_the_slide_is_turned(slide, photograph, degrees):
+    rgb, truth = slide.view(0, 0, 768, 768, 0.5), slide.truth(0, 0, 768, 768, 0.5).astype(np.float32)
+    new, earlier = (
+        signature_of(Frame(photograph(each), 0.5)) for each in (turned(rgb, degrees), rgb[:384, :512])
+    )
+    placement = msgspec.json.decode(msgspec.json.encode(locate(new, earlier)), type=Placement)
+    assert (placement.turn - degrees + 180) % 360 == pytest.approx(180, abs=0.1)
+    assert placement.carried(np.array([[384, 384]]))[0] == pytest.approx((256, 192), abs=0.5)
+    shown = np.pad(np.ones((384, 512), np.uint8), ((0, 384), (0, 256)))
+    assert placement.share == pytest.approx(turned(shown, degrees).mean(), abs=0.01)
+    boxes, counted = whole_boxes(turned(truth, degrees, cv2.INTER_NEAREST)), whole_boxes(truth[:384, :512])
+    twice = np.isin(list(boxes), list(counted))
+    assert twice.sum() > 20 and (placement.covers(np.array(list(boxes.values()))) != twice).sum() <= 1
+
+
+def test_a_field_upside_down_adds_nothing(slide, field):
+    placement = locate(signature_of(Frame(field[::-1, ::-1].copy())), signature_of(Frame(field)))
+    boxes = whole_boxes(slide.truth(0, 0, 768, 576, 0.5)[::-1, ::-1])
+    assert placement.share > 0.999 and placement.covers(np.array(list(boxes.values()))).all()
+
+
+def test_the_rim_of_an_eyepiece_joins_nothing(slide, photograph):
+    rim = cv2.circle(np.zeros((576, 768, 1), np.uint8), (384, 288), 280, 1, cv2.FILLED)
+    views = [photograph(slide.view(400 * step, 0, 768, 576, 0.5) * rim) for step in range(6)]
+    signatures = [signature_of(Frame(rgb)) for rgb in views]
+    assert not any(any(locate_all(new, signatures[:at])) for at, new in enumerate(signatures))
+
+
+def test_a_placement_of_the_first_release_is_read():
+    stored = '{"left":-9.0,"top":2.0,"right":91.0,"bottom":82.0,"zoom":2.0,"width":100,"height":80}'
+    placement = msgspec.json.decode(stored, type=Placement)
+    assert placement.carried(np.array([[10, 10]])).tolist() == [[11, 22]]
+
+
 def test_the_same_view_saved_smaller(field):
-    assert locate(sign(Frame(cv2.resize(field, (512, 384)))), sign(Frame(field))).share > 0.99
+    assert locate(signature_of(Frame(cv2.resize(field, (512, 384)))), signature_of(Frame(field))).share > 0.99
 
 
 def test_a_change_of_focus(field):
-    assert locate(sign(Frame(cv2.GaussianBlur(field, (0, 0), 2))), sign(Frame(field))).share > 0.99
+    assert (
+        locate(signature_of(Frame(cv2.GaussianBlur(field, (0, 0), 2))), signature_of(Frame(field))).share
+        > 0.99
+    )
 
 
 def test_dust_and_a_scale_bar_neither_make_nor_hide_a_match(slide, photograph):
@@ -56,7 +106,7 @@ def test_dust_and_a_scale_bar_neither_make_nor_hide_a_match(slide, photograph):
         for centre in np.random.default_rng(0).integers(576, size=(60, 2)).tolist():
             cv2.circle(rgb, centre, 4, (40, 40, 40), cv2.FILLED)
         rgb[540:550, 600:740] = 0
-        return sign(Frame(photograph(rgb), 0.5))
+        return signature_of(Frame(photograph(rgb), 0.5))
 
     assert locate(dirty(0), dirty(400)) is None
     assert locate(dirty(0), dirty(320)).left == pytest.approx(640, abs=1)
@@ -66,25 +116,21 @@ def test_dust_and_a_scale_bar_neither_make_nor_hide_a_match(slide, photograph):
 def test_different_fields_never_match(workflow, glass):
     slide = build_slide(workflow)
     views = [slide.view(step * 768 * slide.mpp, 0, 768, 576, slide.mpp) for step in range(10)]
-    signatures = [sign(Frame(rgb)) for rgb in (*views, glass, glass, glass[:1, :1], glass[:3])]
+    signatures = [signature_of(Frame(rgb)) for rgb in (*views, glass, glass, glass[:1, :1], glass[:3])]
     assert not any(any(locate_all(new, signatures[:at])) for at, new in enumerate(signatures))
 
 
 def test_look_alike_lymphocytes_of_different_patients_never_match(data):
     with (data / "blood/lyon/index.csv").open() as table:
         one_each = {row["patient"]: row["path"] for row in csv.DictReader(table)}
-    signatures = [sign(read_picture(data / "blood/lyon" / path)) for path in one_each.values()]
+    signatures = [signature_of(read_picture(data / "blood/lyon" / path)) for path in one_each.values()]
     assert not any(any(locate_all(new, signatures[:at])) for at, new in enumerate(signatures))
 
 
 def test_each_nucleus_of_two_overlapping_fields_counts_once(slide, seen):
-    def whole_boxes(labels):
-        cut = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
-        return np.array([cv2.boundingRect(np.uint8(labels == each)) for each in np.setdiff1d(labels, cut)])
-
     both = slide.truth(0, 0, 768 + 400, 576, 0.5)
     earlier, new = whole_boxes(both[:, :768]), whole_boxes(both[:, 400:])
-    covered = locate(seen(200, 0), seen(0, 0)).covers(new)
+    covered = locate(seen(200, 0), seen(0, 0)).covers(np.array(list(new.values())))
     assert covered.sum() > 50 and len(earlier) + (~covered).sum() == len(whole_boxes(both))
 
 
@@ -92,7 +138,7 @@ def test_real_fields_photographed_twice_are_matched(data):
     """BCCD holds some cells twice, at other stage positions, with real noise, dust and vignetting."""
     with (data / "blood/bccd/index.csv").open() as table:
         paths = [row["path"] for row in csv.DictReader(table) if row["label"] != "neutrophil"]
-    signatures = [sign(read_picture(data / "blood/bccd" / path)) for path in paths]
+    signatures = [signature_of(read_picture(data / "blood/bccd" / path)) for path in paths]
     matched = [at for at, new in enumerate(signatures) if any(locate_all(new, signatures[:at]))]
     assert 2 <= len(matched) < len(paths) / 4
 
