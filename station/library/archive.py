@@ -7,13 +7,16 @@ from pathlib import Path
 import msgspec
 
 from station.errors import StationError
+from station.imaging.decode import decode_picture
+from station.imaging.flat_field import FlatField
 from station.imaging.limits import MAX_FILE_BYTES
-from station.library.labels import class_for
+from station.library.labels import class_for, patient_key
 from station.library.table_import import Imported
 from station.store.pictures import digest
 from station.store.references import ReferenceCase, ReferencePicture
 from station.store.store import Store
 from station.support.files import whole_file
+from station.support.packing import unpack
 from station.support.text import checked
 
 FORMAT = 1
@@ -90,13 +93,19 @@ def _add_case(
     case: ReferenceCase,
     pictures: list[ReferencePicture],
 ) -> None:
+    flat_fields = {each.flat_field for each in pictures} - {each.picture for each in pictures}
     for name in {name for each in pictures for name in _files(each)}:
         if digest(data := _member(archive, f"pictures/{name}")) != name:
             raise StationError(f"the picture {name[:12]} in the library file is damaged")
+        if name in flat_fields:
+            unpack(data, FlatField)
+        else:
+            decode_picture(data, f"the member {name[:12]} of the library file")
         store.pictures.put(data)
     with store.db.transaction():
         case.label = class_for(store, workflow, case.label)
         case.name = checked(case.name, "a case's name", 4096)
+        case.patient = patient_key(checked(case.patient, "a patient's id", 4096), case.key)
         if case.case_id is not None:  # its key holds row numbers, which mean something else here
             case.key, case.case_id = f"{case.key} with {pictures[0].picture}", None
         known = store.references.with_key(workflow, case.key)

@@ -1,23 +1,20 @@
 """Label tables as people and spreadsheets save them, and folders of label/patient/picture."""
 
-import csv
-import io
 import os
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, field
+from decimal import Decimal
 from pathlib import Path
 
 from station.errors import StationError
-from station.imaging.limits import SUFFIXES
-from station.support.text import checked, class_key, parse_mpp, tidy
+from station.imaging.decode import looks_like_picture, picture_files
+from station.library.table_columns import choose_columns, describe_columns, meaning_of
+from station.library.table_file import read_sheet
+from station.support.text import checked, class_key, counted, name_key, parse_mpp, patient_id_key, tidy
 
-MAX_TABLE_BYTES = 200 << 20
-HEADER_WITHIN_ROWS = 50
-COLUMNS = ("path", "label", "patient", "case", "mpp")
 NO_VALUE = {"", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "none", "null", "unknown", "\\n"}
 
 
@@ -36,6 +33,9 @@ class Row:
 class Table:
     rows: list[Row]
     problems: list[str]  # one for each row that cannot be used
+    used: list[str] = field(default_factory=list)  # columns
+    unused: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)  # sentences on how the file was read
 
     def cases(self) -> list[list[Row]]:
         """By `case`; without it a patient's rows of one label; without either, each row."""
@@ -46,19 +46,10 @@ class Table:
 
 
 def case_key(row: Row) -> str | None:
-    patient = (row.patient or "").casefold()
+    patient = patient_id_key(row.patient or "")
     if row.case:
-        return f"case {row.case.casefold()!r} of {patient!r}"
+        return f"case {name_key(row.case)!r} of {patient!r}"
     return f"patient {patient!r} as {class_key(row.label)!r}" if patient else None
-
-
-def picture_files(folder: Path) -> Iterator[Path]:
-    """In a fixed order, without hidden files."""
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in sorted(names):
-            if not name.startswith(".") and Path(name).suffix.lower() in SUFFIXES:
-                yield Path(parent, name)
 
 
 def read_table(path: Path, labelled: bool = True, mpp: float | None = None) -> Table:
@@ -66,7 +57,8 @@ def read_table(path: Path, labelled: bool = True, mpp: float | None = None) -> T
     if path.is_dir() and (path / "index.csv").exists():
         path = path / "index.csv"
     table = Table([], [])
-    for where, cells in _folder_cells(path) if path.is_dir() else _csv_cells(path, labelled):
+    rows = _folder_cells(path) if path.is_dir() else _file_cells(path, labelled, mpp is not None, table)
+    for where, cells in rows:
         try:
             table.rows.append(_row(path if path.is_dir() else path.parent, where, cells, labelled))
         except StationError as error:
@@ -77,6 +69,11 @@ def read_table(path: Path, labelled: bool = True, mpp: float | None = None) -> T
         row.mpp = mpp or row.mpp
     _agree_on_spellings(table.rows)
     _complete_cases(table)
+    if 0 < len(nameless := [row.where for row in table.rows if not row.patient]) < len(table.rows):
+        table.remarks.append(
+            f"No patient is named in {counted(len(nameless), 'row')}, from {nameless[0]}. "
+            "Validation takes each such case for another patient."
+        )
     return table
 
 
@@ -89,49 +86,27 @@ def _folder_cells(folder: Path) -> Iterator[tuple[str, dict[str, str]]]:
         )
 
 
-def _csv_cells(path: Path, labelled: bool) -> Iterator[tuple[str, dict[str, str]]]:
-    if path.stat().st_size > MAX_TABLE_BYTES:
-        raise StationError(f"{path} is larger than {MAX_TABLE_BYTES >> 20} MB")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise StationError(f"{path} is not UTF-8 text: save it as “CSV UTF-8”") from None
-    try:
-        delimiter, skipped, header = _find_header(path, text)
-        if labelled and "label" not in header:
-            raise StationError(f"{path} has no `label` column")
-        for number, cells in islice(enumerate(_reader(text, delimiter), 1), skipped, None):
-            if not any(map(tidy, cells)) or cells[0].startswith("# ") or _names(cells) == header:
-                continue
-            if any(map(tidy, cells[len(header) :])):
-                raise StationError(
-                    f"{path}, row {number} has more cells than the header: quote any {delimiter!r} in a value"
-                )
-            yield f"row {number}", dict(zip(header, cells, strict=False))
-    except csv.Error as error:
-        raise StationError(f"{path} is not a table: {error}") from None
-
-
-def _reader(text: str, delimiter: str) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-
-
-def _names(cells: list[str]) -> list[str]:
-    """`Patient ID` and `patient_id` are `patient`: missing that column would let patients leak."""
-    return [
-        re.sub(r"^(patient|case)[ _-]?(id|no\.?|number)$", r"\1", tidy(cell).casefold()) for cell in cells
-    ]
-
-
-def _find_header(path: Path, text: str) -> tuple[str, int, list[str]]:
-    """The delimiter, the header's row number and its names."""
-    for delimiter in ",;\t|":
-        for number, cells in enumerate(islice(_reader(text[:100_000], delimiter), HEADER_WITHIN_ROWS), 1):
-            if "path" in (names := _names(cells)):
-                if twice := [name for name in COLUMNS if names.count(name) > 1]:
-                    raise StationError(f"{path} has two `{twice[0]}` columns")
-                return delimiter, number, names
-    raise StationError(f"{path} has no header row with a `path` column")
+def _file_cells(
+    path: Path, labelled: bool, has_scale: bool, table: Table
+) -> Iterator[tuple[str, dict[str, str]]]:
+    """Also notes in `table` what was done with the columns, and which rows were passed over."""
+    header, rows, remark = read_sheet(path)
+    places = choose_columns(path, header, labelled, has_scale)
+    table.used, table.unused = describe_columns(header, places)
+    table.remarks += [remark] if remark else []
+    for number, cells in rows:
+        named = {name: cells[place] for name, place in places.items() if place < len(cells)}
+        if not any(map(tidy, cells)) or all(meaning_of(named.get(name, "")) == name for name in places):
+            continue
+        if cells[0].startswith("# ") and not looks_like_picture(named.get("path", "").strip()):
+            table.remarks.append(f"Row {number} names no picture, and is taken for a comment.")
+        elif any(map(tidy, cells[len(header) :])):
+            raise StationError(
+                f"{path}, row {number} has more cells than the header: "
+                "quote any value that holds the separator"
+            )
+        else:
+            yield f"row {number}", named
 
 
 def _row(folder: Path, where: str, cells: dict[str, str], labelled: bool) -> Row:
@@ -160,7 +135,11 @@ def _row(folder: Path, where: str, cells: dict[str, str], labelled: bool) -> Row
 def _cell(text: str, what: str) -> str:
     """Undoes what a spreadsheet does to a name that looks like a number, or says that it cannot."""
     text = checked(unicodedata.normalize("NFKC", text), what)
-    if re.fullmatch(r"#[A-Z/0]+[!?]|\d([.,]\d+)?[Ee]\+\d+", text):
+    if (number := re.fullmatch(r"[0-9][.,]?([0-9]*)[Ee]\+([0-9]+)", text)) and len(number[1]) >= int(
+        number[2]
+    ):
+        return f"{Decimal(text.replace(',', '.')).normalize():f}"  # no digit was lost
+    if number or re.fullmatch(r"#[A-Z/0]+[!?]", text):
         raise StationError(f"{what} is {text!r}, which a spreadsheet made of it: format the column as text")
     return re.sub(r"^(\d+)[.,]00?$", r"\1", text)
 
@@ -179,9 +158,9 @@ def _complete_cases(table: Table) -> None:
     patients: dict[str, dict[str, str]] = {}
     for row in table.rows:
         if row.case and row.patient:
-            patients.setdefault(row.case.casefold(), {})[row.patient.casefold()] = row.patient
+            patients.setdefault(name_key(row.case), {})[patient_id_key(row.patient)] = row.patient
     for row in table.rows:
-        if row.case and not row.patient and len(named := patients.get(row.case.casefold(), {})) == 1:
+        if row.case and not row.patient and len(named := patients.get(name_key(row.case), {})) == 1:
             [row.patient] = named.values()
     for first, *others in table.cases():
         if other := next((row for row in others if row.label != first.label), None):

@@ -44,6 +44,7 @@ for command in (
     bench.capture,
     bench.objective,
     bench.automatic,
+    bench.waiting,
     bench.cameras,
     bench.do,
     analyze.analyze,

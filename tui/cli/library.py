@@ -20,11 +20,15 @@ from tui.cli.shared import (
 )
 
 if TYPE_CHECKING:
+    from station.library.table import Table
     from station.workflows.learning.validation_result import Validation
 
 app = typer.Typer(help="Build, train and question the library of confirmed cases.", no_args_is_help=True)
 TablePath = Annotated[
-    Path, typer.Argument(metavar="TABLE", help="A CSV, or a folder of label/patient/ pictures.")
+    Path,
+    typer.Argument(
+        metavar="TABLE", help="A CSV, .xlsx or .ods file, or a folder of label/patient/ pictures."
+    ),
 ]
 
 
@@ -45,10 +49,14 @@ def import_cases(
     from station.support.batch import Workers
 
     store, workflow = open_library(workflow_name, method)
+    reading: dict[str, list[str]] = {}
     if path.suffix.lower() == ".zip":
         outcome = import_archive(store, workflow.name, path)
     else:
         table = read_table(path, mpp=mpp)
+        reading = {"columns_used": table.used, "columns_unused": table.unused, "remarks": table.remarks}
+        if not as_json:
+            _say_how_read(table, error=False)
         with progress_bars() as show:
             outcome = import_table(store, workflow, table, Workers(jobs, scheduler), show)
     classes = store.references.classes(workflow.name)
@@ -57,7 +65,9 @@ def import_cases(
     if as_json:
         import msgspec
 
-        say_json(msgspec.structs.asdict(outcome) | {"cases": sum(classes.values()), "classes": classes})
+        say_json(
+            msgspec.structs.asdict(outcome) | reading | {"cases": sum(classes.values()), "classes": classes}
+        )
     else:
         for line in outcome.left_out:
             say(f"Kept, and left out of training: {line}")
@@ -82,15 +92,15 @@ def train(
         record, validation = training.train(store, workflow, Workers(jobs), show)
     if workflow.method == store.settings.of(workflow.name).method:
         store.models.training_ended(workflow.name, asked, None)  # the daemon need not do it again
-    summary = f"Model {record.id} ({workflow.name}, {workflow.method} method) is trained and in use"
+    summary = training.outcome_text(record)
     audit(store, "train", summary)
     if not as_json:
         say(summary)
     if not isinstance(validation, str):
-        _report(validation, as_json, model=record.id)
+        _report(validation, as_json, model=record.id, held=record.held)
     elif as_json:
         figures = dict.fromkeys(("balanced_accuracy", "confusion", "no_decision"))
-        say_json({"model": record.id, **figures, "warnings": [validation]})
+        say_json({"model": record.id, "held": record.held, **figures, "warnings": [validation]})
     else:
         say(f"It could not be validated: {validation}")
 
@@ -138,6 +148,7 @@ def query(
 
     store, workflow = open_library(workflow_name, method)
     table = read_table(path, labelled=False, mpp=mpp)
+    _say_how_read(table, error=True)  # standard output has a line for each case, and no other
     errors = list(table.problems)
     with progress_bars() as show:
         for answer in query_table(store, workflow, table, Workers(jobs), show):
@@ -152,7 +163,15 @@ def query(
     raise typer.Exit(bool(errors))
 
 
-def _report(validation: "Validation", as_json: bool, **more: int) -> None:
+def _say_how_read(table: "Table", error: bool) -> None:
+    if table.used:
+        unused = f" Not used: {', '.join(table.unused)}." if table.unused else ""
+        say(f"Columns used: {', '.join(table.used)}.{unused}", error)
+    for remark in table.remarks:
+        say(remark, error)
+
+
+def _report(validation: "Validation", as_json: bool, **more: object) -> None:
     import msgspec
 
     from tui.cli.validation_text import say_validation

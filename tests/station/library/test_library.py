@@ -1,4 +1,5 @@
 import shutil
+import zipfile
 
 import pytest
 
@@ -11,6 +12,7 @@ from station.library.simulated import draw_table
 from station.library.table import Row, Table
 from station.library.table_query import query_table
 from station.library.training import train
+from station.store.pictures import digest
 from station.support.batch import Workers
 from station.workflows.protocol import Specimen
 from station.workflows.registry import build_workflow
@@ -154,6 +156,19 @@ def test_a_library_travels_as_one_file(station, table, tmp_path):
         file.write_bytes(file.read_bytes()[:-200])
         with pytest.raises(StationError, match="not a whole library file"):
             import_archive(other.store, "tissue", file)
+
+
+def test_an_archives_member_that_is_no_picture_is_refused(station, table, tmp_path):
+    add(station, table.rows[:1])
+    export_archive(station.store, "tissue", file := tmp_path / "library.zip")
+    name, zeros = digest(table.rows[0].path.read_bytes()), bytes(1 << 20)
+    with zipfile.ZipFile(file) as real, zipfile.ZipFile(hollow := tmp_path / "hollow.zip", "w") as archive:
+        archive.writestr("library.json", real.read("library.json").decode().replace(name, digest(zeros)))
+        archive.writestr(f"pictures/{digest(zeros)}", zeros)
+    with Station(tmp_path / "other") as other:
+        with pytest.raises(StationError, match="is not a picture"):
+            import_archive(other.store, "tissue", hollow)
+        assert not other.store.references.cases("tissue") and not list(other.home.pictures.iterdir())
 
 
 def test_a_library_keeps_one_scheme(tmp_path, table):

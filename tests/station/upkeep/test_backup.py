@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from station.bus.messages import Request
-from station.casework.view import view_case
 from station.errors import StationError
 from station.store.pictures import NAMES_IN_USE
 from station.upkeep import backup, destination
@@ -41,7 +40,7 @@ def test_a_backup_taken_during_captures_restores_whole(daemon, station, tmp_path
     (capturing := threading.Thread(target=capture_all)).start()
     first = back_up(daemon.store, folder := tmp_path / "backup", quiet)
     capturing.join()
-    shown = daemon.settled()
+    shown = daemon.record()
     second = back_up(daemon.store, folder, quiet)
     assert first.copied + second.copied == second.pictures == 24
     assert back_up(daemon.store, folder, quiet).copied == 0
@@ -55,7 +54,7 @@ def test_a_backup_taken_during_captures_restores_whole(daemon, station, tmp_path
         _, aside = restore_into(latest, folder, replace=True)
         assert (aside / "config.yaml").read_text() == "workflow: smear"
         assert latest.home.config.read_text() == daemon.home.config.read_text()
-        assert view_case(latest.store, "B-1") == shown
+        assert latest.record("B-1") == shown
         assert latest.store.models.all("tissue") == daemon.store.models.all("tissue")
     with pytest.raises(StationError, match="already running"):
         restore_into(daemon, folder, replace=True)
@@ -157,7 +156,8 @@ def test_a_share_that_is_not_mounted_takes_no_backup(station, tmp_path, monkeypa
 
 
 def test_a_backup_after_a_deletion_holds_nothing_of_the_case(daemon, tmp_path):
-    folder, secrets = tmp_path / "backup", [b"zq-4471", b"quixotic", b"xylophone"]
+    """But for its id, under which the history says who deleted it."""
+    folder, secrets = tmp_path / "backup", [b"quixotic", b"xylophone"]
     daemon.run("case", "new", "zq-4471", "--patient", "quixotic")
     daemon.run("capture", picture := draw_field(tmp_path / "f.png", seed=77)[0], "--mpp", "0.5", "--wait")
     daemon.send("note", "xylophone")
@@ -167,7 +167,7 @@ def test_a_backup_after_a_deletion_holds_nothing_of_the_case(daemon, tmp_path):
         return [each for each in (*secrets, picture.read_bytes()) if each in stored]
 
     back_up(daemon.store, folder, quiet)
-    assert len(found()) == 4
+    assert len(found()) == 3
     daemon.run("case", "delete", "zq-4471", "--yes")
     back_up(daemon.store, folder, quiet, keep=1)
     assert not found()
