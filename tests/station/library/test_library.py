@@ -112,7 +112,9 @@ def test_a_library_that_teaches_nothing_says_so_on_every_suggestion(station, tab
     )
     record, _ = fit(station)
     assert not record.beats_chance
-    assert any("chance" in warning for warning in ask(station, table.rows[0])[0].warnings)
+    [answer] = ask(station, table.rows[0])
+    assert answer.label is None and "chance" in answer.reason and "more patient" in answer.reason
+    assert answer.scores and not answer.scores_shown and answer.neighbours
 
 
 def test_edits_are_noticed_and_an_earlier_model_can_return(station, table):
