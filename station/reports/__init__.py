@@ -1,1 +1,1 @@
-"""Cases and validations as HTML, CSV, JSON and GeoJSON."""
+"""Cases and validations as pages, tables and files for other programs."""

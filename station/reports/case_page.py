@@ -1,133 +1,106 @@
-"""A case as one self-contained, printable page."""
+"""A case as one self-contained page, to read, to print, or to make the PDF from."""
 
-import base64
 from collections import defaultdict
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
-from typing import IO
+from itertools import groupby
+from typing import IO, NamedTuple
 
 import numpy as np
 
-from station.casework.frames import load_frame
-from station.casework.view import crop_object, neighbour_picture
 from station.errors import StationError
 from station.imaging.encode import encode_jpeg
 from station.imaging.resize import shrink
+from station.record.case_record import ObjectRecord
+from station.record.pictures import reference_view
 from station.reports import plots
-from station.reports.dossier import Dossier
+from station.reports.context import ExportContext
 from station.reports.pages import TEMPLATES
-from station.store.fields import StoredField
-from station.workflows.assessment import FieldResult, Neighbour
+from station.reports.plates import draw_pictures, embedded
+from station.workflows.assessment import Neighbour
 
-PICTURE_SIDES = ((4, 1600), (24, 900))  # up to so many fields, each has at most this side
-SMALLEST_SIDE = 420
 THUMBNAIL_SIDE = 256
 HISTOGRAMS = 6
+CROPS_OF_A_CLASS = 80
 
 
-@dataclass
-class Plate:
-    """A field as the page shows it. Lengths are in pixels of the embedded picture."""
+class Shelf(NamedTuple):
+    """A class or a gallery, as far as the page has room."""
 
-    stored: StoredField
-    result: FieldResult | None
-    scale: float
-    picture: str | None = None
-    fault: str | None = None  # why there is no picture
-    paths: dict[str, str] = field(default_factory=dict)  # by status
-    labels: list[tuple[float, float, str]] = field(default_factory=list)  # under objects that have a class
-
-    @property
-    def scale_bar(self) -> tuple[float, str]:
-        mpp = self.stored.mpp
-        length = plots.round_below(self.stored.width * (mpp or 1) / 5)
-        return length / (mpp or 1) * self.scale, f"{length:g} {'µm' if mpp else 'px'}"
+    title: str
+    mark: str | None
+    shown: Sequence[ObjectRecord]
+    total: int
 
 
 def thumbnail(rgb: np.ndarray) -> bytes:
-    """A JPEG of the middle square, which stays close enough to show nuclei however large the picture is."""
-    side = min(*rgb.shape[:2], 3 * THUMBNAIL_SIDE)
-    top, left = ((extent - side) // 2 for extent in rgb.shape[:2])
-    return encode_jpeg(shrink(rgb[top : top + side, left : left + side], THUMBNAIL_SIDE), 90)
+    return encode_jpeg(_middle(rgb), 90)
 
 
-def write_page(dossier: Dossier, file: IO[bytes]) -> None:
-    assessment = dossier.assessment
-    side = next((side for most, side in PICTURE_SIDES if len(dossier.fields) <= most), SMALLEST_SIDE)
-    results = {each.field: each for each in assessment.fields}
-    page = TEMPLATES.get_template("case.html").generate(
-        dossier=dossier,
-        view=dossier.view,
-        case=dossier.view.case,
+def write_page(context: ExportContext, file: IO[bytes]) -> None:
+    file.writelines(part.encode() for part in page_parts(context))
+
+
+def page_parts(context: ExportContext) -> Iterator[str]:
+    record, assessment = context.record, context.record.assessment
+    groups = [_shelf(context, each.label, None, each.objects) for each in record.groups]
+    galleries = [_shelf(context, each.title, each.mark, each.exhibits) for each in record.galleries]
+    wanted = {(each.field, each.id) for shelf in (*groups, *galleries) for each in shelf.shown}
+    if (queried := assessment.queried) and queried.field and queried.object:
+        wanted.add((queried.field, queried.object))
+    return TEMPLATES.get_template("case.html").generate(
+        context=context,
+        record=record,
+        case=record.case,
         assessment=assessment,
-        classes=list(assessment.scores),
-        plates=(_plate(dossier, each, results.get(each.id), side) for each in dossier.fields),
-        neighbours=[(each, _neighbour(dossier, each)) for each in assessment.neighbours],
-        query=_query(dossier),
-        histograms=_histograms(dossier),
+        quantities=[
+            (title, list(lines)) for title, lines in groupby(record.quantities, lambda each: each.group)
+        ],
+        groups=[each for each in groups if each.shown],
+        galleries=[each for each in galleries if each.shown],
+        pictures=draw_pictures(context, wanted),
+        field_numbers={each.id: each.number for each in record.fields},
+        # Not `record.similar`, which follows the pointer even after signing.
+        neighbours=[(each, _reference(context, each)) for each in assessment.neighbours],
+        histograms=_histograms(context),
         release=version("microscope-station"),
     )
-    file.writelines(part.encode() for part in page)
 
 
-def _embedded(jpeg: bytes) -> str:
-    return "data:image/jpeg;base64," + base64.b64encode(jpeg).decode()
+def _shelf(context: ExportContext, title: str, mark: str | None, objects: Sequence[ObjectRecord]) -> Shelf:
+    """Where there are too many, the doubtful ones and those that a person changed are kept."""
+    fields = {each.id for each in context.fields}
+    own = [each for each in objects if each.field in fields]
+    own.sort(key=lambda each: not (each.review or each.changed_from or each.marks.get(mark or "")))
+    return Shelf(title, mark, own[:CROPS_OF_A_CLASS], len(objects))
 
 
-def _plate(dossier: Dossier, stored: StoredField, result: FieldResult | None, side: int) -> Plate:
-    plate = Plate(stored, result, min(side / max(stored.width, stored.height), 1))
+def _middle(rgb: np.ndarray) -> np.ndarray:
+    """The middle square, which stays close enough to show nuclei however large the picture is."""
+    side = min(*rgb.shape[:2], 3 * THUMBNAIL_SIDE)
+    top, left = ((extent - side) // 2 for extent in rgb.shape[:2])
+    return shrink(rgb[top : top + side, left : left + side], THUMBNAIL_SIDE)
+
+
+def _reference(context: ExportContext, neighbour: Neighbour) -> str | None:
     try:
-        plate.picture = _embedded(
-            encode_jpeg(shrink(load_frame(dossier.store.pictures, stored).rgb, side), 82)
-        )
-    except StationError:
-        plate.fault = "The stored picture is missing or damaged."
-    if measured := dossier.measured(stored):
-        drawing, groups = dossier.drawing(measured), defaultdict(set)
-        for number, status in zip(measured.measurements.ids.tolist(), measured.statuses, strict=True):
-            groups[status].add(number)
-        layers = [drawing.outlines, *filter(None, [drawing.nuclei])]
-        for status, ids in groups.items():
-            plate.paths[status] = "".join(plots.outline_path(each, ids, plate.scale) for each in layers)
-        for (x, y, width, height), label in zip(
-            measured.measurements.boxes.tolist(), measured.labels, strict=True
-        ):
-            if label:
-                plate.labels.append(((x + width / 2) * plate.scale, (y + height) * plate.scale, label))
-    return plate
-
-
-def _neighbour(dossier: Dossier, neighbour: Neighbour) -> str | None:
-    assert dossier.view.verdict is not None
-    try:
-        rgb = neighbour_picture(dossier.store, dossier.view.verdict, neighbour)
+        view = reference_view(context.store, context.record.version, neighbour)
     except StationError:
         return None
-    return None if rgb is None else _embedded(thumbnail(rgb))
+    return embedded(_middle(view.crop)) if view else None
 
 
-def _query(dossier: Dossier) -> str | None:
-    """The object that the neighbours answer, where they answer one."""
-    queried = dossier.assessment.queried
-    stored = next((each for each in dossier.fields if queried and each.id == queried.field), None)
-    if not (queried and stored and (measured := dossier.measured(stored))):
-        return None
-    with suppress(StationError):  # its field's plate says what is wrong
-        for box in measured.measurements.boxes[measured.measurements.ids == queried.object]:
-            return _embedded(thumbnail(crop_object(load_frame(dossier.store.pictures, stored).rgb, box)))
-    return None
-
-
-def _histograms(dossier: Dossier) -> list[plots.Histogram]:
+def _histograms(context: ExportContext) -> list[plots.Histogram]:
     """Of the whole case's counted objects. Sizes come first; a key holds its unit, so units never mix."""
-    ranges, columns = dossier.assessment.ranges, defaultdict(list)
-    for each in filter(None, map(dossier.measured, dossier.view.fields)):
-        counted = np.array([status == "counted" for status in each.statuses], bool)
-        if counted.any():
-            keys = sorted(each.keys, key=lambda key: not key.removesuffix("2").endswith(("_um", "_px")))
-            for key in keys[:HISTOGRAMS]:
-                columns[key].append(each.values[counted, each.keys.index(key)])
+    parts = defaultdict(list)
+    for each in context.measured(whole_case=True):
+        counted, mpp = np.array([one.status == "counted" for one in each.objects], bool), each.field.mpp
+        sizes_first = sorted(enumerate(each.columns), key=lambda pair: not pair[1].length_power)
+        for index, column in sizes_first[: HISTOGRAMS if counted.any() else 0]:
+            title = ", ".join(filter(None, [column.label, column.unit(mpp)]))
+            parts[column.key(mpp), title].append(each.values[counted, index])
+    ranges = context.record.assessment.ranges
     return [
-        plots.histogram(key, np.concatenate(parts), ranges.get(key, {})) for key, parts in columns.items()
+        plots.histogram(title, np.concatenate(values), ranges.get(key, {}))
+        for (key, title), values in parts.items()
     ]

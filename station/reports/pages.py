@@ -7,7 +7,7 @@ import jinja2
 
 from station import NOTICE
 from station.reports import plots
-from station.support.text import counted, number, scale_text, score_text, sentence
+from station.support.text import capitalised, counted, number, scale_text, score_text, sentence
 
 _UNITS = {"um": "µm", "um2": "µm²", "px": "px", "px2": "px²"}
 
@@ -37,6 +37,8 @@ TEMPLATES.filters |= {
     "number": number,
     "name_and_unit": name_and_unit,
     "sentence": sentence,
+    "capitalised": capitalised,
+    "css_text": lambda text: "".join(each if each.isalnum() else f"\\{ord(each):06x}" for each in text),
     "scale_text": scale_text,
     "fixed": lambda value: f"{value:.2f}".replace("-", "−"),
     "moment": lambda seconds: time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(seconds)),

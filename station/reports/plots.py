@@ -1,12 +1,11 @@
 """The arithmetic behind the reports' plots. The templates draw them."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from station.imaging.outlines import Outlines
 from station.workflows.assessment import Ranges
 from station.workflows.learning.metrics import calibration
 from station.workflows.learning.validation_result import HeldOut
@@ -46,36 +45,21 @@ class Axis:
 
 @dataclass(frozen=True)
 class Histogram:
-    key: str
+    title: str
     low: float
     high: float
     counts: list[int]  # the outermost half per cent at each end falls into the end bins
     ranges: Ranges
 
 
-def histogram(key: str, values: np.ndarray, ranges: Ranges) -> Histogram:
+def histogram(title: str, values: np.ndarray, ranges: Ranges) -> Histogram:
     values = values[np.isfinite(values)]
     ends = np.percentile(values, [0.5, 99.5]).tolist() if len(values) else []
     span = Axis.over([*ends, *(each for three in ranges.values() for each in three)], 0, 1)
     counts, _ = np.histogram(
         values.astype(float).clip(span.low, span.high), HISTOGRAM_BINS, (span.low, span.high)
     )
-    return Histogram(key, span.low, span.high, counts.tolist(), ranges)
-
-
-def outline_path(outlines: Outlines, ids: Collection[int], scale: float) -> str:
-    """SVG path data for the objects of `ids` on a picture `scale` times the traced size."""
-    points = np.floor((outlines.points + 0.5) * scale).astype(np.int32)
-    steps = np.diff(points, axis=0, prepend=points[:1])
-    kept = steps.any(axis=1)
-    kept[outlines.starts[:-1]] = False
-    flat, ends = steps[kept].ravel().tolist(), np.append(0, 2 * kept.cumsum())[outlines.starts].tolist()
-    firsts = points[outlines.starts[:-1]].tolist()
-    return "".join(
-        f"M{x} {y}l{' '.join(map(str, flat[start:end])) or '0 0'}z"
-        for number, (x, y), start, end in zip(outlines.ids.tolist(), firsts, ends[:-1], ends[1:], strict=True)
-        if number in ids
-    ).replace(" -", "-")
+    return Histogram(title, span.low, span.high, counts.tolist(), ranges)
 
 
 def roc_curve(held_out: Sequence[HeldOut], name: str) -> list[tuple[float, float]]:

@@ -16,39 +16,37 @@ from station import NOTICE
 from station.casework.frames import load_frame
 from station.imaging.frame import Frame
 from station.imaging.outlines import Outlines
-from station.reports.dossier import Dossier, Measured
+from station.record.objects import FieldObjects
+from station.reports.context import ExportContext, keys_of
+from station.reports.plates import outline_colour
 
 Ring = list[list[int]]
 
 
-def write_collection(dossier: Dossier, file: IO[bytes]) -> None:
+def write_collection(context: ExportContext, file: IO[bytes]) -> None:
     """Each field lies on a time point of its own, so that outlines never pile up on one picture."""
-    planes = {field.id: plane for plane, field in enumerate(dossier.fields)}
-    by_field = (_features(dossier, each, planes[each.field.id]) for each in dossier.each_measured())
-    _write(dossier, (feature for features in by_field for feature in features), file)
+    planes = {field.id: plane for plane, field in enumerate(context.fields)}
+    by_field = (_features(context, each, planes[each.field.id]) for each in context.measured())
+    _write(context, (feature for features in by_field for feature in features), file)
+    if len(planes) > 1:
+        context.remarks.append(
+            "Each field is on its own time point. For one picture give --field; "
+            "for every picture with its outlines, end --out in .zip."
+        )
 
 
-def write_archive(dossier: Dossier, file: IO[bytes]) -> None:
+def write_archive(context: ExportContext, file: IO[bytes]) -> None:
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for each in dossier.each_measured():
+        for each in context.measured():
             stem = f"field-{each.field.number}"
-            picture = _tiff(load_frame(dossier.store.pictures, each.field))
+            picture = _tiff(load_frame(context.store.pictures, each.field))
             archive.writestr(f"{stem}.tif", picture, zipfile.ZIP_STORED)
             with archive.open(f"{stem}.geojson", "w") as member:
-                _write(dossier, _features(dossier, each, 0), member)
+                _write(context, _features(context, each, 0), member)
 
 
-def remarks(dossier: Dossier, zipped: bool) -> list[str]:
-    if zipped or len(dossier.fields) < 2:
-        return []
-    return [
-        "Each field is on its own time point. For one picture give --field; "
-        "for every picture with its outlines, end --out in .zip."
-    ]
-
-
-def _write(dossier: Dossier, features: Iterable[dict[str, Any]], file: IO[bytes]) -> None:
-    case = dossier.view.case
+def _write(context: ExportContext, features: Iterable[dict[str, Any]], file: IO[bytes]) -> None:
+    case = context.record.case
     head = {"type": "FeatureCollection", "case": case.name, "simulated": case.simulated, "notice": NOTICE}
     file.write(msgspec.json.encode(head)[:-1] + b',"features":[')
     for index, feature in enumerate(features):
@@ -56,32 +54,29 @@ def _write(dossier: Dossier, features: Iterable[dict[str, Any]], file: IO[bytes]
     file.write(b"\n]}\n")
 
 
-def _features(dossier: Dossier, measured: Measured, plane: int) -> Iterator[dict[str, Any]]:
-    drawing, field = dossier.drawing(measured), measured.field
+def _features(context: ExportContext, measured: FieldObjects, plane: int) -> Iterator[dict[str, Any]]:
+    drawing, keys = context.drawing(measured), keys_of(measured)
     outlines, nuclei = _pieces(drawing.outlines), _pieces(drawing.nuclei) if drawing.nuclei else {}
-    for number, status, label, row in zip(
-        measured.measurements.ids.tolist(),
-        measured.statuses,
-        measured.labels,
-        measured.values.astype(float).round(6),
-        strict=True,
-    ):
-        values = zip(measured.keys, row.tolist(), strict=True)
+    for one, row in zip(measured.objects, measured.values.astype(float).round(6), strict=True):
+        values = zip(keys, row.tolist(), strict=True)
+        facts = {"field": str(measured.field.number), "object": str(one.id), "status": one.status}
+        facts |= {"class_decided_by": one.decided_by} if one.type else {}
+        facts |= {f"accepted:{mark}": str(yes).lower() for mark, yes in one.marks.items()}
         properties: dict[str, Any] = {
             "objectType": "cell" if drawing.nuclei else "detection",
             "measurements": {key: value for key, value in values if math.isfinite(value)},
-            "metadata": {"field": str(field.number), "object": str(number), "status": status},
+            "metadata": facts,
         }
-        # QuPath takes a class whose name ends in an asterisk as one to ignore.
-        if name := label if status == "counted" else f"{status}*":
-            properties["classification"] = {"name": name}
+        # QuPath ignores a class whose name ends in an asterisk, and refuses the file if one has no colour.
+        if name := one.type if one.status == "counted" else f"{one.status}*":
+            properties["classification"] = {"name": name, "color": outline_colour(context.record, one)}
         feature = {
             "type": "Feature",
-            "geometry": _geometry(outlines[number], plane),
+            "geometry": _geometry(outlines[one.id], plane),
             "properties": properties,
         }
-        if number in nuclei:
-            feature["nucleusGeometry"] = _geometry(nuclei[number], plane)
+        if one.id in nuclei:
+            feature["nucleusGeometry"] = _geometry(nuclei[one.id], plane)
         yield feature
 
 

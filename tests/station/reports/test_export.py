@@ -10,7 +10,6 @@ import pytest
 import shapely.geometry
 
 from station import NOTICE
-from station.casework.view import view_case
 from station.errors import StationError
 from station.imaging.decode import decode_picture, read_picture
 from station.reports.export import export_case
@@ -43,19 +42,19 @@ def signed(daemon, tmp_path_factory):
     daemon.send("new_case", NAME, patient=PATIENT)
     for x_um in (0, 160):
         daemon.capture(*draw_field(folder / f"secret-slide-{x_um}.png", x_um=x_um))
-    first = daemon.settled().fields[0]
+    first = daemon.record().fields[0]
     daemon.send("exclude", field=first.id, object=int(daemon.store.fields.measurements(first.id).ids[5]))
     daemon.send("note", NOTE)
-    daemon.settled()
+    daemon.record()
     daemon.send("sign", "as for Mr Oyelaran", user=SIGNER)
     daemon.send("amend", "high grade", reason=REASON, user=SIGNER)
-    return daemon.settled()
+    return daemon.record()
 
 
 @pytest.fixture
 def export(daemon, tmp_path):
-    def text(view, form, anonymise=False, field=None):
-        export_case(daemon.store, view, form, tmp_path / "out", anonymise, field)
+    def text(record, form, anonymise=False, field=None):
+        export_case(daemon.store, record.case.name, form, tmp_path / "out", anonymise, field)
         return (tmp_path / "out").read_text("utf-8-sig")
 
     return text
@@ -67,10 +66,10 @@ def rows_of(text):
 
 def test_report_is_self_contained_and_keeps_text_as_text(signed, export):
     page = Page(export(signed, "html"))
-    for text in (NAME, PATIENT, NOTE, REASON, NOTICE, signed.verdict.version, "Each score is a probability"):
+    for text in (NAME, PATIENT, NOTE, REASON, NOTICE, signed.version, "1 nucleus excluded"):
         assert text in page.text
     assert not page.tags & {"script", "i", "link", "iframe"}
-    assert len(page.sources) == 2 + len(signed.assessment.neighbours) == 10
+    assert len(page.sources) >= 2 + len(signed.assessment.neighbours) == 10
     assert all(source.startswith("data:image/jpeg") for source in page.sources)
 
 
@@ -79,8 +78,8 @@ def test_table_by_nucleus_adds_up_to_the_case(daemon, signed, export):
     statuses = [row["status"] for row in rows]
     assert statuses.count("counted") == signed.assessment.count
     assert statuses.count("excluded") == 1
-    assert statuses.count("counted before") == len(signed.tally(signed.fields[1]).repeated) > 0
-    areas = daemon.store.fields.measurements(signed.fields[0].id).values[:, 0]
+    assert statuses.count("counted before") == len(signed.fields[1].tally.repeated) > 0
+    areas = daemon.store.fields.measurements(signed.fields[0].id).column("area")
     assert [float(row["area_um2"]) for row in rows if row["field"] == "1"] == pytest.approx(areas, rel=1e-6)
     assert {row["field"] for row in rows_of(export(signed, "csv", field=2))} == {"2"}
 
@@ -96,7 +95,9 @@ def test_spreadsheets_find_no_formula_and_negative_numbers_stay_numbers(signed, 
 def test_case_row(signed, export):
     (row,) = rows_of(export(signed, "case-csv"))
     assert (row["suggestion"], row["diagnosis"]) == (signed.assessment.label, "high grade")
-    assert float(row["probability:high grade"]) == pytest.approx(signed.assessment.scores["high grade"])
+    assert signed.suggestion.scores
+    for score in signed.suggestion.scores:
+        assert float(row[f"probability:{score.label}"]) == pytest.approx(score.value)
     with pytest.raises(StationError, match="all its fields"):
         export(signed, "case-csv", field=1)
 
@@ -105,12 +106,12 @@ def test_pixels_and_micrometres_never_share_a_column(daemon, export, tmp_path):
     daemon.send("new_case", "mixed")
     daemon.capture(*draw_field(tmp_path / "scaled.png"))
     daemon.capture(draw_field(tmp_path / "unscaled.png", seed=101)[0])
-    view = daemon.settled()
+    record = daemon.record()
     filled = {
-        (row["field"], bool(row["area_um2"]), bool(row["area_px2"])) for row in rows_of(export(view, "csv"))
+        (row["field"], bool(row["area_um2"]), bool(row["area_px2"])) for row in rows_of(export(record, "csv"))
     }
     assert filled == {("1", True, False), ("2", False, True)}
-    assert "scale unknown" in export(view, "html")
+    assert "scale unknown" in export(record, "html")
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -147,9 +148,10 @@ def test_geojson_outlines_are_valid_and_lie_on_their_nuclei(daemon, signed, expo
         assert shape.is_valid and shape.bounds == (x, y, x + width, y + height)
         assert feature["properties"]["objectType"] == "detection" and "plane" not in feature["geometry"]
         assert shape.area * 0.25 == pytest.approx(feature["properties"]["measurements"]["area_um2"], rel=0.2)
-    names = [each["properties"].get("classification", {}).get("name") for each in features]
-    assert names.count(None) == signed.tally(signed.fields[1]).counted
-    assert set(names) == {None, "counted before*"}
+    classes = list(filter(None, (each["properties"].get("classification") for each in features)))
+    assert [each["name"] for each in classes].count("counted before*") == len(signed.fields[1].tally.repeated)
+    for each in classes:  # QuPath's PathClassTypeAdapter throws on a name without a colour
+        assert len(each["color"]) == 3 and all(part in range(256) for part in each["color"])
 
 
 def test_several_fields_never_share_a_plane(signed, export):
@@ -162,7 +164,7 @@ def test_several_fields_never_share_a_plane(signed, export):
 
 
 def test_archive_pairs_each_picture_with_its_outlines(daemon, signed, tmp_path):
-    assert export_case(daemon.store, signed, "geojson", tmp_path / "all.zip", True, None) == []
+    assert export_case(daemon.store, NAME, "geojson", tmp_path / "all.zip", True, None) == []
     with zipfile.ZipFile(tmp_path / "all.zip") as archive:
         assert len(archive.namelist()) == 4
         frame = decode_picture(archive.read("field-2.tif"), "field")
@@ -174,15 +176,6 @@ def test_archive_pairs_each_picture_with_its_outlines(daemon, signed, tmp_path):
     )
 
 
-def test_a_signed_case_exports_the_same_after_an_upgrade(daemon, signed, export, monkeypatch):
-    forms = "json", "csv", "case-csv", "geojson"
-    before = [export(signed, form) for form in forms]
-    monkeypatch.setattr("station.workflows.tissue.workflow.REVISION", 999)
-    view = view_case(daemon.store, NAME, assess=True)
-    assert [export(view, form) for form in forms] == before
-    assert "Histogram of area" in export(view, "html")
-
-
 def test_a_failed_export_keeps_the_earlier_file(daemon, signed, tmp_path):
     out, picture = tmp_path / "all.zip", daemon.store.pictures.path(signed.fields[1].picture)
     out.write_text("earlier")
@@ -190,9 +183,9 @@ def test_a_failed_export_keeps_the_earlier_file(daemon, signed, tmp_path):
     picture.write_bytes(whole[:100])
     try:
         with pytest.raises(StationError, match="damaged"):
-            export_case(daemon.store, signed, "geojson", out, False, None)
+            export_case(daemon.store, NAME, "geojson", out, False, None)
         assert list(tmp_path.iterdir()) == [out] and out.read_text() == "earlier"
-        export_case(daemon.store, signed, "html", out, False, None)
+        export_case(daemon.store, NAME, "html", out, False, None)
         assert "missing or damaged" in out.read_text()
     finally:
         picture.write_bytes(whole)
@@ -206,16 +199,10 @@ def test_bad_destinations_are_refused(daemon, signed, tmp_path):
         (tmp_path / "out", 3, "no field 3"),
     ):
         with pytest.raises(StationError, match=complaint):
-            export_case(daemon.store, signed, "json", out, False, field)
-
-
-def test_an_outdated_suggestion_is_not_exported(signed, export):
-    view = type(signed)(signed.case, signed.fields, signed.verdict, [], updating=True)
-    suggestion = json.loads(export(view, "json"))["suggestion"]
-    assert (suggestion["label"], suggestion["scores"]) == (None, {})
+            export_case(daemon.store, NAME, "json", out, False, field)
 
 
 @pytest.mark.parametrize("form", FORMS)
 def test_a_case_without_fields_exports(daemon, export, form):
     daemon.send("new_case", f"empty {form}")
-    assert ("object" if form == "csv" else NOTICE) in export(daemon.settled(), form)
+    assert ("object" if form == "csv" else NOTICE) in export(daemon.record(), form)

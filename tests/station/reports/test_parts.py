@@ -41,13 +41,6 @@ def test_ragged_shapes_give_valid_polygons_of_exactly_their_pixels(seed):
     assert shape.area == binary_fill_holes(mask).sum()
 
 
-def test_outline_path_follows_the_chosen_objects():
-    labels = np.zeros((8, 12), np.int32)
-    labels[1:4, 1:4], labels[4:7, 6:11], labels[7, 0] = 1, 2, 3
-    assert plots.outline_path(trace(labels), {2, 3}, 1) == "M6 4l0 2 4 0 0-2zM0 7l0 0z"
-    assert plots.outline_path(trace(labels * 0), {1}, 1) == ""
-
-
 def test_curves_agree_with_the_figures_beside_them():
     random = np.random.default_rng(0)
     truth = (random.random(200) < 0.3).astype(int)

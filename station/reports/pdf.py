@@ -1,0 +1,33 @@
+"""The report as a PDF, laid out by WeasyPrint from the HTML page."""
+
+import io
+import logging
+from contextlib import redirect_stdout
+from logging.handlers import BufferingHandler
+from typing import IO
+
+from station.errors import StationError
+from station.reports.case_page import page_parts
+from station.reports.context import ExportContext
+
+PACKAGES = "libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 fonts-dejavu-core"
+
+
+def write_pdf(context: ExportContext, file: IO[bytes]) -> None:
+    try:
+        with redirect_stdout(io.StringIO()):  # where it prints advice of its own
+            import weasyprint
+    except OSError:
+        raise StationError(f"a PDF needs the Pango library: `apt install {PACKAGES}`") from None
+    only_embedded = weasyprint.URLFetcher(allowed_protocols=["data"], allow_redirects=False)
+    log, complaints = logging.getLogger("weasyprint"), BufferingHandler(100_000)
+    log.addHandler(complaints)
+    try:
+        weasyprint.HTML(string="".join(page_parts(context)), url_fetcher=only_embedded).write_pdf(file)
+    finally:
+        log.removeHandler(complaints)
+    if any("unsupported by fonts" in each.getMessage() for each in complaints.buffer):
+        context.remarks.append(
+            "No font here has some of the case's letters, so the PDF shows boxes for them: "
+            "`apt install fonts-noto-core fonts-noto-cjk`, and export again."
+        )

@@ -1,0 +1,130 @@
+"""The pictures of a report: each field with its outlines, and single objects at one scale."""
+
+import base64
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from station.casework.frames import load_frame
+from station.errors import StationError
+from station.imaging.encode import encode_jpeg
+from station.imaging.outlines import SUBPIXEL_BITS
+from station.imaging.resize import shrink
+from station.record.case_record import CaseRecord, FieldRecord, ObjectRecord
+from station.record.objects import FieldObjects, read_objects
+from station.reports import plots
+from station.reports.context import ExportContext
+
+PICTURE_SIDES = ((4, 1400), (24, 900))  # up to so many fields, each has this side
+SMALLEST_SIDE = 480
+CROP_SIDE = 160
+CROP_MARGIN = 1.25  # times the longest side of the objects shown
+STATUS_COLOURS = {
+    "counted": "#00e07a",
+    "excluded": "#e0182d",
+    "counted before": "#ffffff",
+    "left out": "#1d2230",
+}
+Place = tuple[int, int]  # a field's id and an object's
+
+
+@dataclass
+class Plate:
+    field: FieldRecord
+    picture: str | None  # None where the stored one is missing or damaged
+
+    @property
+    def scale_bar(self) -> tuple[float, str]:
+        """Its length in per cent of the picture's width, and in words."""
+        width = self.field.width * (self.field.mpp or 1)
+        length = plots.round_below(width / 4)
+        return round(100 * length / width, 2), f"{length:g} {'µm' if self.field.mpp else 'px'}"
+
+
+@dataclass
+class Pictures:
+    plates: list[Plate] = field(default_factory=list)
+    legend: dict[str, str] = field(default_factory=dict)  # the colour of each kind of outline that is drawn
+    crops: dict[Place, str] = field(default_factory=dict)
+    crop_sides: dict[str, float] = field(default_factory=dict)  # by unit: µm, or px for a field with no scale
+
+
+def embedded(rgb: np.ndarray, quality: int = 88) -> str:
+    return "data:image/jpeg;base64," + base64.b64encode(encode_jpeg(rgb, quality)).decode()
+
+
+def outline_colour(record: CaseRecord, one: ObjectRecord) -> tuple[int, ...]:
+    return tuple(bytes.fromhex(_look(record, one)[1][1:]))
+
+
+def draw_pictures(context: ExportContext, wanted: Collection[Place]) -> Pictures:
+    """Each stored picture is decoded once, for its plate and for its crops."""
+    pictures = Pictures()
+    boxes: dict[int, dict[int, list[int]]] = defaultdict(dict)
+    for each in context.measured() if wanted else ():
+        for number, box in zip(each.measurements.ids.tolist(), each.measurements.boxes.tolist(), strict=True):
+            if (each.field.id, number) in wanted:
+                boxes[each.field.id][number], unit = box, _unit(each.field)
+                length = max(box[2:]) * CROP_MARGIN * (each.field.mpp or 1)
+                pictures.crop_sides[unit] = max(pictures.crop_sides.get(unit, 0), length)
+    side = next((side for most, side in PICTURE_SIDES if len(context.fields) <= most), SMALLEST_SIDE)
+    for stored in context.fields:
+        try:
+            rgb = load_frame(context.store.pictures, stored).rgb
+        except StationError:
+            pictures.plates.append(Plate(stored, None))
+            continue
+        for number, box in boxes[stored.id].items():
+            length = round(pictures.crop_sides[_unit(stored)] / (stored.mpp or 1))
+            pictures.crops[stored.id, number] = embedded(_square(rgb, box, length))
+        scale = side / max(rgb.shape[:2])  # a small picture is enlarged, so that its outlines are fine
+        canvas = cv2.resize(shrink(rgb, side), [max(round(each * scale), 1) for each in rgb.shape[1::-1]])
+        if measured := read_objects(context.store, context.record, stored):
+            pictures.legend |= _draw_outlines(context, measured, canvas, scale)
+        if region := stored.region:
+            x, y, width, height = (round(each * scale) for each in map(int, str(region).split(",")))
+            cv2.rectangle(canvas, (x, y), (x + width, y + height), (11, 87, 208), 3)
+        pictures.plates.append(Plate(stored, embedded(canvas, 85)))
+    return pictures
+
+
+def _unit(stored: FieldRecord) -> str:
+    return "µm" if stored.mpp else "px"
+
+
+def _look(record: CaseRecord, one: ObjectRecord) -> tuple[str, str]:
+    """What its outline stands for, and in which colour."""
+    if one.status == "counted" and one.type in record.colours:
+        return one.type, record.colours[one.type]
+    return one.status, STATUS_COLOURS[one.status]
+
+
+def _square(rgb: np.ndarray, box: list[int], length: int) -> np.ndarray:
+    """Centred on the box, and white beyond the picture's edge."""
+    left, top = (box[axis] + (box[axis + 2] - length) // 2 for axis in (0, 1))
+    inside = rgb[max(top, 0) : top + length, max(left, 0) : left + length]
+    square = np.full((length, length, 3), 255, np.uint8)
+    square[max(-top, 0) :, max(-left, 0) :][: inside.shape[0], : inside.shape[1]] = inside
+    return cv2.resize(shrink(square, CROP_SIDE), (CROP_SIDE, CROP_SIDE), interpolation=cv2.INTER_CUBIC)
+
+
+def _draw_outlines(
+    context: ExportContext, measured: FieldObjects, canvas: np.ndarray, scale: float
+) -> dict[str, str]:
+    """They go into the picture, since a PDF of thousands of paths takes minutes. Returns their legend."""
+    looks = {one.id: _look(context.record, one) for one in measured.objects}
+    polygons, drawing = defaultdict(list), context.drawing(measured)
+    for outlines in filter(None, (drawing.outlines, drawing.nuclei)):
+        for number, points in outlines.polygons():
+            if number in looks:
+                fine = ((points + 0.5) * scale - 0.5) * 2**SUBPIXEL_BITS
+                polygons[looks[number]].append(fine.round().astype(np.int32))
+    for (name, colour), lines in polygons.items():
+        thickness = 1 + (max(canvas.shape) > SMALLEST_SIDE) + 2 * (name == "excluded")
+        cv2.polylines(
+            canvas, lines, True, tuple(bytes.fromhex(colour[1:])), thickness, cv2.LINE_AA, SUBPIXEL_BITS
+        )
+    return dict(polygons.keys())
