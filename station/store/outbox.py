@@ -1,9 +1,44 @@
-"""Signed cases on their way to the laboratory system."""
+"""Signed cases on their way to the laboratory system. A row holds no message, which is made as it is sent."""
 
 import time
 import uuid
+from typing import Literal
+
+import msgspec
 
 from station.store.database import Database
+
+_DELIVERIES = """
+    SELECT outbox.*, cases.name AS case_name, signings.patient,
+        (SELECT count(*) FROM signings AS s WHERE s.case_id = outbox.case_id AND s.id < signing_id) AS signing
+    FROM outbox CROSS JOIN cases ON cases.id = outbox.case_id CROSS JOIN signings ON signings.id = signing_id
+"""
+
+
+class Delivery(msgspec.Struct, kw_only=True):
+    id: int
+    case_id: int
+    case_name: str
+    signing_id: int
+    signing: int  # its index among the case's
+    patient: str
+    message_id: str  # the same in every attempt
+    withdraws: bool  # it takes that signing's result back, since the patient was the wrong one
+    created: float
+    state: Literal["waiting", "delivered", "rejected", "replaced"]  # replaced: a later message stands for it
+    attempts: int  # in which the receiver was reached
+    delivered: float | None = None
+    error: str | None = None  # a rejection's is in the receiver's words, so it may name the patient
+
+
+class Backlog(msgspec.Struct):
+    waiting: int
+    rejected: int
+    since: float | None  # when the oldest that is waiting was signed
+
+
+def new_message_id() -> str:
+    return uuid.uuid4().hex[:20]  # the length of MSH-10
 
 
 class Outbox:
@@ -12,10 +47,66 @@ class Outbox:
 
     def add(self, case_id: int, signing_id: int) -> None:
         """Call it in the signing's transaction."""
-        self._db.insert(
-            "outbox",
-            case_id=case_id,
-            signing_id=signing_id,
-            message_id=uuid.uuid4().hex[:20],
-            created=time.time(),
+        patient = self._db.value("SELECT patient FROM signings WHERE id = ?", signing_id)
+        if (earlier := self.of(case_id)) and earlier[-1].patient != patient:
+            self._insert(case_id, earlier[-1].signing_id, withdraws=True)
+        self._insert(case_id, signing_id)
+
+    def again(self, case_id: int) -> None:
+        """Under new ids, since a receiver drops an id that it has seen. What is waiting is left to its turn."""
+        deliveries = self.of(case_id)
+        refused = [each for each in deliveries if each.withdraws and each.state == "rejected"]
+        for each in refused:
+            self._db.update("outbox", each.id, state="replaced")
+            self._insert(case_id, each.signing_id, withdraws=True)
+        if refused or not deliveries or deliveries[-1].state != "waiting":
+            self.add(case_id, self._db.value("SELECT max(id) FROM signings WHERE case_id = ?", case_id))
+
+    def of(self, case_id: int) -> list[Delivery]:
+        return self._db.rows(Delivery, f"{_DELIVERIES} WHERE outbox.case_id = ? ORDER BY outbox.id", case_id)
+
+    def unsettled(self) -> list[Delivery]:
+        sql = f"{_DELIVERIES} WHERE outbox.state IN ('waiting', 'rejected') ORDER BY outbox.id"
+        return self._db.rows(Delivery, sql)
+
+    def next(self) -> Delivery | None:
+        """A case's messages go in order. One that keeps failing goes behind those of other cases."""
+        sql = (
+            f"{_DELIVERIES} WHERE outbox.state = 'waiting' AND NOT EXISTS (SELECT 1 FROM outbox AS earlier "
+            "WHERE earlier.case_id = outbox.case_id AND earlier.id < outbox.id AND +earlier.state = 'waiting') "
+            "ORDER BY attempts, outbox.id LIMIT 1"
         )
+        return self._db.row(Delivery, sql)
+
+    def backlog(self) -> Backlog:
+        sql = "SELECT count(*), min(created) FROM outbox WHERE state = ?"
+        (waiting, since), (rejected, _) = (self._db.tuples(sql, each)[0] for each in ("waiting", "rejected"))
+        return Backlog(waiting, rejected, since)
+
+    def delivered(self, delivery: Delivery) -> None:
+        done = {"state": "delivered", "delivered": time.time(), "error": None}
+        self._db.update("outbox", delivery.id, attempts=delivery.attempts + 1, **done)
+
+    def rejected(self, delivery: Delivery, error: str) -> None:
+        with self._db.transaction():
+            self._db.update("outbox", delivery.id, state="rejected", error=error, attempts=delivery.attempts + 1)
+            self._replace_outdated(delivery.case_id)
+
+    def failed(self, delivery: Delivery, error: str, reached: bool) -> None:
+        if reached or error != delivery.error:
+            self._db.update("outbox", delivery.id, error=error, attempts=delivery.attempts + reached)
+
+    def _insert(self, case_id: int, signing_id: int, withdraws: bool = False) -> None:
+        facts = {"case_id": case_id, "signing_id": signing_id, "withdraws": withdraws, "created": time.time()}
+        self._db.insert("outbox", False, message_id=new_message_id(), **facts)
+        self._replace_outdated(case_id)
+
+    def _replace_outdated(self, case_id: int) -> None:
+        """A rejected result that is not the newest, and the withdrawal of what the receiver never took."""
+        deliveries, taken = self.of(case_id), set()
+        for each in deliveries:
+            if not each.withdraws and each.state in ("waiting", "delivered"):
+                taken.add(each.patient)
+            needless = each.withdraws and each.state == "waiting" and each.patient not in taken
+            if needless or (each.state == "rejected" and not each.withdraws and each is not deliveries[-1]):
+                self._db.update("outbox", each.id, state="replaced")

@@ -66,7 +66,7 @@ def rows_of(text):
 
 def test_report_is_self_contained_and_keeps_text_as_text(signed, export):
     page = Page(export(signed, "html"))
-    for text in (NAME, PATIENT, NOTE, REASON, NOTICE, signed.version, "1 nucleus excluded"):
+    for text in (NAME, PATIENT, NOTE, REASON, NOTICE, signed.version, signed.changes[0]):
         assert text in page.text
     assert not page.tags & {"script", "i", "link", "iframe"}
     assert len(page.sources) >= 2 + len(signed.assessment.neighbours) == 10
@@ -77,7 +77,7 @@ def test_table_by_nucleus_adds_up_to_the_case(daemon, signed, export):
     rows = rows_of(export(signed, "csv"))
     statuses = [row["status"] for row in rows]
     assert statuses.count("counted") == signed.assessment.count
-    assert statuses.count("excluded") == 1
+    assert statuses.count("excluded") == sum(len(each.tally.excluded) for each in signed.fields) > 0
     assert statuses.count("counted before") == len(signed.fields[1].tally.repeated) > 0
     areas = daemon.store.fields.measurements(signed.fields[0].id).column("area")
     assert [float(row["area_um2"]) for row in rows if row["field"] == "1"] == pytest.approx(areas, rel=1e-6)

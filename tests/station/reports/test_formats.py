@@ -141,7 +141,9 @@ def test_dicom_passes_dciodvfy_and_holds_the_measured_pixels(store, tmp_path, pr
     verdict = subprocess.run([program("dciodvfy"), path], capture_output=True, text=True, errors="replace")
     assert "VLMicroscopicImage" in verdict.stderr and "Error" not in verdict.stderr
     assert image.PixelSpacing == [0.0005, 0.0005]
-    assert np.array_equal(image.pixel_array, load_frame(store.pictures, read_record(store, NAME).fields[0]).rgb)
+    assert np.array_equal(
+        image.pixel_array, load_frame(store.pictures, read_record(store, NAME).fields[0]).rgb
+    )
     assert anonymise or (image.PatientID, image.AccessionNumber) == (PATIENT, NAME)
 
 
@@ -170,5 +172,11 @@ def test_a_selection_by_date_is_one_table(station, tmp_path):
     for name, created in (("old", 1.7e9), ("new", 1.75e9), ("newer", 1.76e9)):
         station.store.cases.update(add_signed(station.store, name)[0], created=created)
     out = tmp_path / "cases.csv"
-    assert station.json("case", "export", "--since", "2025-01-01", "--format", "case-csv", "--out", out)["cases"] == 2
-    assert [(row["case"], row["quantity:blast:high"]) for row in rows_of(out)] == [("new", "37.9"), ("newer", "37.9")]
+    assert (
+        station.json("case", "export", "--since", "2025-01-01", "--format", "case-csv", "--out", out)["cases"]
+        == 2
+    )
+    assert [(row["case"], row["quantity:blast:high"]) for row in rows_of(out)] == [
+        ("new", "37.9"),
+        ("newer", "37.9"),
+    ]

@@ -26,7 +26,14 @@ def released_home(folder, config=""):
 def differential():
     def share(name, count, low, high, normal=None):
         return Quantity(
-            title=name, value=count * 5, unit="%", low=low, high=high, count=count, normal=normal, of_class=name
+            title=name,
+            value=count * 5,
+            unit="%",
+            low=low,
+            high=high,
+            count=count,
+            normal=normal,
+            of_class=name,
         )
 
     return {
@@ -48,10 +55,10 @@ def add_signed(store, name, patient=PATIENT, diagnosis=DIAGNOSIS):
 
 
 def rewrite_as_smear(store):
-    """SIM-1 keeps its picture and outlines, and gets all else that a record can hold."""
-    case = store.cases.named("SIM-1")
+    """SIM-2 keeps its picture and outlines, gets all else that a record can hold, and is signed."""
+    case = store.cases.named("SIM-2")
     verdict, (field,) = store.cases.verdict(case), store.fields.of(case)
-    ids = [each for each in store.fields.measurements(field.id).ids.tolist() if each != 20][:20]
+    ids = store.fields.measurements(field.id).ids.tolist()[:20]
     labels = [OWN_CLASS, *["blast"] * 3, *["neutrophil"] * 16]
     verdict.tallies[field.id].decisions = {ids[0]: Decision(OWN_CLASS, "monocyte")}
     verdict.tallies[field.id].marks = {"inclusion": {ids[4]: True}}
@@ -64,18 +71,36 @@ def rewrite_as_smear(store):
         quantities=differential(),
         differential={"neutrophil": 16, "blast": 3, OWN_CLASS: 1},
         objects=[
-            ObjectResult(field.id, number, label, by_person=label == OWN_CLASS, review="blast" * (label == "blast") or None)
+            ObjectResult(
+                field.id,
+                number,
+                label,
+                by_person=label == OWN_CLASS,
+                review="blast" * (label == "blast") or None,
+            )
             for number, label in zip(ids, labels, strict=True)
         ],
         galleries=[Gallery("Inclusions", [Exhibit(field.id, each, "0.9") for each in ids[4:6]], "inclusion")],
-        evidence=[Evidence("cell area", "µm²", 91, 0.6, "b", {"a": (40, 50, 60), "b": (80, 90, 110)}, "Its size")],
+        evidence=[
+            Evidence("cell area", "µm²", 91, 0.6, "b", {"a": (40, 50, 60), "b": (80, 90, 110)}, "Its size")
+        ],
     )
-    answers = [Answer("red_cells", "Red cells", REMARK), Answer("platelet_number", "Platelet number", "reduced")]
+    answers = [
+        Answer("red_cells", "Red cells", REMARK),
+        Answer("platelet_number", "Platelet number", "reduced"),
+    ]
     store.cases.update(
-        case.id, name=NAME, key=NAME.casefold(), workflow="smear", note=NOTE, answers=answers, inputs={"wbc": 7.2}
+        case.id,
+        name=NAME,
+        key=NAME.casefold(),
+        workflow="smear",
+        note=NOTE,
+        answers=answers,
+        inputs={"wbc": 7.2},
     )
     store.cases.update(case.id, simulated=False)
     store.fields.update(field.id, source="secret-slide.png", notes=["secret-slide.png was turned"])
     store.cases.save_verdict(case, replace(verdict, assessment=assessment))
-    store.db.run("DELETE FROM signings")
-    store.cases.sign(case, Signing(time.time(), SIGNER, DIAGNOSIS, None, "jlogin", "3 cells not reviewed", PATIENT))
+    store.cases.sign(
+        case, Signing(time.time(), SIGNER, DIAGNOSIS, None, "jlogin", "3 cells not reviewed", PATIENT)
+    )
