@@ -51,8 +51,15 @@ class Handoff(Service):
 
     def health(self) -> dict[str, Any]:
         backlog = self.store.outbox.backlog()
-        detail, trouble = standing(backlog, self.settings.handoff, self._courier.fault if self._courier else "")
-        return {"detail": detail, "trouble": trouble, "waiting": backlog.waiting, "rejected": backlog.rejected}
+        detail, trouble = standing(
+            backlog, self.settings.handoff, self._courier.fault if self._courier else ""
+        )
+        return {
+            "detail": detail,
+            "trouble": trouble,
+            "waiting": backlog.waiting,
+            "rejected": backlog.rejected,
+        }
 
 
 if __name__ == "__main__":

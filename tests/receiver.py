@@ -78,7 +78,10 @@ class Receiver:
                     block = b""
 
     def _answer(self, line, message, manner):
-        code, about = "AE" if manner == "reject" else "AA", "0" if manner == "other id" else facts(message)["id"]
+        code, about = (
+            "AE" if manner == "reject" else "AA",
+            "0" if manner == "other id" else facts(message)["id"],
+        )
         reason = f"|unknown patient {message.segment('PID')[3][0][0]}" * (manner == "reject")
         answer = f"MSH|^~\\&|LIS||STATION||20270101||ACK^R01^ACK|1|P|2.5.1\rMSA|{code}|{about}{reason}\r"
         block = START + (b"<html>" if manner == "nonsense" else answer.encode()) + END
@@ -98,5 +101,11 @@ class _Server(socketserver.ThreadingTCPServer):
 
 def facts(message):
     """Its id, case, patient, status (F, C, or W for a withdrawal) and diagnosis, unescaped."""
-    places = {"id": "MSH.F10", "case": "OBR.F3", "patient": "PID.F3", "status": "OBX.F11", "diagnosis": "OBX.F5"}
+    places = {
+        "id": "MSH.F10",
+        "case": "OBR.F3",
+        "patient": "PID.F3",
+        "status": "OBX.F11",
+        "diagnosis": "OBX.F5",
+    }
     return {name: message[place] for name, place in places.items()}

@@ -61,7 +61,13 @@ class Courier:
         record, settings = read_record(self._store, delivery.case_name), self._store.settings.handoff
         template = template_of(self._store.home, record.case.workflow)
         result = result_of(
-            record, template, settings, delivery.message_id, delivery.created, delivery.signing, delivery.withdraws
+            record,
+            template,
+            settings,
+            delivery.message_id,
+            delivery.created,
+            delivery.signing,
+            delivery.withdraws,
         )
         return (encode_bundle if settings.format == "fhir" else encode_oru)(result, settings)
 

@@ -59,16 +59,22 @@ def _drop(folder: Path, name: str, message: bytes) -> None:
     with whole_file(folder / name) as file:
         file.write(message)
         with suppress(OSError):  # some shares have no modes
-            os.fchmod(file.fileno(), 0o600 | folder.stat().st_mode & 0o060)  # for the program that collects it
+            os.fchmod(
+                file.fileno(), 0o600 | folder.stat().st_mode & 0o060
+            )  # for the program that collects it
 
 
 def _tls_context(settings: HandoffSettings) -> ssl.SSLContext:
     try:
-        context = ssl.create_default_context(cafile=Path(settings.ca_file).expanduser() if settings.ca_file else None)
+        context = ssl.create_default_context(
+            cafile=Path(settings.ca_file).expanduser() if settings.ca_file else None
+        )
         if settings.certificate_file:
             context.load_cert_chain(Path(settings.certificate_file).expanduser(), password="")
     except OSError as error:
-        raise StationError(f"handoff.ca_file or handoff.certificate_file cannot be used: {error.strerror}") from None
+        raise StationError(
+            f"handoff.ca_file or handoff.certificate_file cannot be used: {error.strerror}"
+        ) from None
     return context
 
 

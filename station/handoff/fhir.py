@@ -24,7 +24,10 @@ _STATUS = {"final": "final", "corrected": "corrected", "withdrawn": "entered-in-
 
 def encode_bundle(result: Result, settings: HandoffSettings) -> bytes:
     def identifier(kind: str, value: str) -> Json:
-        return {"system": f"urn:microscope-station:{kind}:{quote(settings.facility or 'local')}", "value": value}
+        return {
+            "system": f"urn:microscope-station:{kind}:{quote(settings.facility or 'local')}",
+            "value": value,
+        }
 
     def url(part: object) -> str:
         return uuid.uuid5(uuid.NAMESPACE_OID, f"{result.message_id} {part}").urn
@@ -45,11 +48,15 @@ def encode_bundle(result: Result, settings: HandoffSettings) -> bytes:
         **shared,
         "result": [{"reference": url(number)} for number in range(len(observations))],
         "conclusion": result.diagnosis.text,
-        "conclusionCode": result.diagnosis.coded and [_concept(result.diagnosis.coded, result.diagnosis.text)],
+        "conclusionCode": result.diagnosis.coded
+        and [_concept(result.diagnosis.coded, result.diagnosis.text)],
     }
     resources: dict[object, Json] = {"report": report, **dict(enumerate(observations))}
     if result.patient:
-        resources["patient"] = {"resourceType": "Patient", "identifier": [identifier("patient", result.patient)]}
+        resources["patient"] = {
+            "resourceType": "Patient",
+            "identifier": [identifier("patient", result.patient)],
+        }
     test_data = {"security": [{"system": _TERMS + "v3-ActReason", "code": "HTEST"}]}
     bundle = {
         "resourceType": "Bundle",
@@ -85,7 +92,10 @@ def _observation(finding: Words | Figure) -> Json:
 def _concept(code: Code, text: str = "") -> Json:
     """No `display`, which would have to be the coding system's own words."""
     own = code.system if ":" in code.system else f"urn:microscope-station:system:{quote(code.system)}"
-    return {"coding": [{"system": _SYSTEMS.get(code.system, own), "code": code.code}], "text": text or code.text}
+    return {
+        "coding": [{"system": _SYSTEMS.get(code.system, own), "code": code.code}],
+        "text": text or code.text,
+    }
 
 
 def _plain_markdown(text: str) -> str:

@@ -9,6 +9,7 @@ from station.handoff.settings import Code, HandoffSettings
 from station.record.case_record import CaseRecord, QuantityLine
 from station.support.text import capitalised, class_key
 from station.workflows.assessment import Quantity
+from station.workflows.registry import declaration_of
 
 Status = Literal["final", "corrected", "withdrawn"]
 STATION = "99STATION"  # the coding system of the station's own keys
@@ -92,7 +93,9 @@ def result_of(
 
     order = {name: index for index, name in enumerate(items)}
     findings: list[Words | Figure] = [
-        words(code_of(each.name, each.title, items[each.name].code if each.name in items else None), each.value)
+        words(
+            code_of(each.name, each.title, items[each.name].code if each.name in items else None), each.value
+        )
         for each in sorted(case.answers, key=lambda each: order.get(each.name, len(order)))
     ]
     findings += [
@@ -100,10 +103,13 @@ def result_of(
         for each in record.inputs
         if each.name in case.inputs
     ]
+    # Any other quantity is a model's opinion of the diagnosis, such as the share that looks severe.
+    measured, classes = declaration_of(case.workflow).quantities, {each.label for each in record.groups}
     findings += [
         msgspec.structs.replace(figure(each.key, each), outside=each.outside, remark=_remark(each))
         for each in record.quantities
         if each.value is not None
+        and (each.key in measured or each.of_class in {*classes, *record.object_classes})
     ]
     corrects = any(each.patient == signed.patient for each in earlier)
     override = record.signings[0].override

@@ -41,4 +41,6 @@ def check_handoff(store: Store) -> str:
 
 def check_templates(store: Store) -> str:
     """Likewise."""
-    return ", ".join(f"{counted(len(template_of(store.home, name).items), 'item')} for {name}" for name in NAMES)
+    return ", ".join(
+        f"{counted(len(template_of(store.home, name).items), 'item')} for {name}" for name in NAMES
+    )

@@ -53,7 +53,7 @@ class Outbox:
         self._insert(case_id, signing_id)
 
     def again(self, case_id: int) -> None:
-        """Under new ids, since a receiver drops an id that it has seen. What is waiting is left to its turn."""
+        """Under new ids, since a receiver drops one that it has seen. What is waiting keeps its turn."""
         deliveries = self.of(case_id)
         refused = [each for each in deliveries if each.withdraws and each.state == "rejected"]
         for each in refused:
@@ -73,8 +73,8 @@ class Outbox:
         """A case's messages go in order. One that keeps failing goes behind those of other cases."""
         sql = (
             f"{_DELIVERIES} WHERE outbox.state = 'waiting' AND NOT EXISTS (SELECT 1 FROM outbox AS earlier "
-            "WHERE earlier.case_id = outbox.case_id AND earlier.id < outbox.id AND +earlier.state = 'waiting') "
-            "ORDER BY attempts, outbox.id LIMIT 1"
+            "WHERE earlier.case_id = outbox.case_id AND earlier.id < outbox.id "
+            "AND +earlier.state = 'waiting') ORDER BY attempts, outbox.id LIMIT 1"
         )
         return self._db.row(Delivery, sql)
 
@@ -89,7 +89,9 @@ class Outbox:
 
     def rejected(self, delivery: Delivery, error: str) -> None:
         with self._db.transaction():
-            self._db.update("outbox", delivery.id, state="rejected", error=error, attempts=delivery.attempts + 1)
+            self._db.update(
+                "outbox", delivery.id, state="rejected", error=error, attempts=delivery.attempts + 1
+            )
             self._replace_outdated(delivery.case_id)
 
     def failed(self, delivery: Delivery, error: str, reached: bool) -> None:

@@ -20,7 +20,9 @@ def items(case: CaseId, as_json: Json = False) -> None:
     store = open_store()
     found = store.cases.named(case)
     values = {each.name: each.value for each in found.answers}
-    known = {each.name: Item(each.name, each.title) for each in found.answers}  # the template may have changed
+    known = {
+        each.name: Item(each.name, each.title) for each in found.answers
+    }  # the template may have changed
     offered = {each.name: each for each in items_of(store.home, found.workflow)}
     rows = [
         {"name": name, "title": each.title, "value": values.get(name), "choices": each.choices}
@@ -48,7 +50,9 @@ def fill(
     for answer in answers:  # all are checked before any is written
         name, equals, value = answer.partition("=")
         if not equals:
-            raise StationError(f"expected NAME=VALUE, not {answer[:40]!r}: put quotes round a value with spaces")
+            raise StationError(
+                f"expected NAME=VALUE, not {answer[:40]!r}: put quotes round a value with spaces"
+            )
         answered(store.home, workflow, name, value.strip())
     for answer in answers:
         command("item", as_json, case=case, named=True, value=answer)

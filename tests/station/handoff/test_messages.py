@@ -72,7 +72,12 @@ def validate_fhir(text):
     resources = {each["fullUrl"]: each["resource"] for each in bundle["entry"]}
     assert len(resources) == len(bundle["entry"])
     assert set(re.findall(r'"reference": "(.*)"', text)) == set(list(resources)[1:])
-    assert {each.get("status") for each in resources.values()} <= {"final", "corrected", "entered-in-error", None}
+    assert {each.get("status") for each in resources.values()} <= {
+        "final",
+        "corrected",
+        "entered-in-error",
+        None,
+    }
     assert not re.search(r': (null|""|\[\]|\{\})', text)
     return list(resources.values())
 
@@ -86,12 +91,16 @@ def test_exports_are_valid(export, name, anonymise):
 def test_a_withdrawal_is_valid(result):
     withdrawal = msgspec.structs.replace(result, status="withdrawn")
     validate_hl7(encode_oru(withdrawal, HandoffSettings()).decode())
-    assert validate_fhir(encode_bundle(withdrawal, HandoffSettings()).decode())[0]["status"] == "entered-in-error"
+    assert (
+        validate_fhir(encode_bundle(withdrawal, HandoffSettings()).decode())[0]["status"]
+        == "entered-in-error"
+    )
 
 
 def test_hl7_holds_what_was_signed(export):
     message = hl7.parse(text := export("hl7"))
-    assert facts(message) | {"id": ""} == dict(id="", case=NAME, patient=PATIENT, status="F", diagnosis=DIAGNOSIS)
+    assert list(facts(message).values())[1:] == [NAME, PATIENT, "F", DIAGNOSIS]
+    assert "mantle" not in text and "malignant" not in text
     assert (message["NTE2.F3"], message["OBR.F32.R1.C1.S2"], message["MSH.F11"]) == (NOTE, SIGNER, "P")
     assert "|NM|26511-6^Neutrophil^LN||80|%^^UCUM|45-79|H|||F|" in text
     assert "|NM|26499-4^Neutrophils^LN||5.76|10*9/L^^UCUM|" in text
@@ -107,7 +116,9 @@ def test_fhir_holds_what_was_signed(export):
     assert patient["identifier"][0]["value"] == PATIENT
     assert by_code["26511-6"]["valueQuantity"]["value"] == 80
     assert by_code["26511-6"]["interpretation"][0]["coding"][0]["code"] == "H"
-    assert by_code["platelet_number"]["valueCodeableConcept"]["coding"][0]["system"] == "http://snomed.info/sct"
+    assert (
+        by_code["platelet_number"]["valueCodeableConcept"]["coding"][0]["system"] == "http://snomed.info/sct"
+    )
 
 
 def test_an_amendment_is_a_correction_with_the_laboratorys_code_and_a_simulated_case_says_so(export):
@@ -126,14 +137,19 @@ def test_an_open_case_is_no_result(store, export, form):
 def test_dictation_that_nobody_read_is_not_sent(store):
     record = read_record(store, NAME)
     record.case.dictated = True
-    assert NOTE not in results.result_of(record, template_of(store.home, "smear"), HandoffSettings(), "m", 1).remarks
+    assert (
+        NOTE
+        not in results.result_of(record, template_of(store.home, "smear"), HandoffSettings(), "m", 1).remarks
+    )
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(st.text('|^~\\&"\r\n\x0b\x1c.brFXé患😀', min_size=1, max_size=12))
 def test_any_text_stays_one_value(result, text):
     words = results.Words(Code("x"), text, None)
-    changed = msgspec.structs.replace(result, case=text, patient=text, diagnosis=words, findings=[], remarks=[])
+    changed = msgspec.structs.replace(
+        result, case=text, patient=text, diagnosis=words, findings=[], remarks=[]
+    )
     encoded = encode_oru(changed, HandoffSettings())
     assert not set(encoded) & set(b"\n\x0b\x1c") and encoded.count(b"\r") == 4
     found = facts(hl7.parse(encoded.decode()))

@@ -42,7 +42,10 @@ def differential():
         "blast": share("blast", 3, 3.2, 37.9),
         OWN_CLASS.replace(" ", "_"): share(OWN_CLASS, 1, 0.1, 24.9),
         "nrbc_per_100_wbc": Quantity(title="NRBC", value=None, unit="/100 WBC"),
-        "neutrophil_absolute": Quantity(title="neutrophils", value=5.76, unit="10⁹/L", group="Absolute"),
+        "neutrophil_absolute": Quantity(
+            title="neutrophils", value=5.76, unit="10⁹/L", group="Absolute", of_class="neutrophil"
+        ),
+        "opinion": Quantity(title="looks malignant", value=12, unit="%", group="By the model"),
     }
 
 
