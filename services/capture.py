@@ -14,9 +14,11 @@ from station.bus.live import LEASE_S, LiveFrame
 from station.bus.messages import Event, Reply, Request
 from station.cameras.folder import FolderCamera
 from station.cameras.sources import open_camera
-from station.casework.automatic import Automatic
-from station.casework.calibration import Calibrator, Shot
+from station.cameras.virtual import VirtualMicroscope
+from station.casework.automatic import Automatic, Mode
+from station.casework.calibration import Calibrator, Shot, objective_name
 from station.casework.intake import Intake
+from station.casework.navigator import Navigator, show_worst_area
 from station.casework.target import case_of
 from station.casework.viewfinder import Viewfinder
 from station.casework.watched_folder import WatchedFolder, dismiss_waiting, take_waiting
@@ -26,6 +28,8 @@ from station.imaging.encode import encode_lossless
 from station.imaging.frame import Frame
 from station.imaging.quality import judge
 from station.imaging.resize import shrink
+from station.slides.pose import Pose
+from station.slides.tracker import Track
 from station.store.cases import Case
 from station.support.text import counted, parse_mpp
 
@@ -43,7 +47,8 @@ class Capture(Service):
         self._viewfinder = Viewfinder(camera, self.wake) if camera else None
         self._calibrator = Calibrator(self.store, camera.name if camera else "none")
         self._intake = Intake(self.store)
-        self._automatic = Automatic(self.store, self._intake, handover.daemon_started)
+        self._navigator = Navigator(self._intake)
+        self._automatic = Automatic(self.store, self._intake, self._navigator, handover.daemon_started)
         self._folder = None
         if isinstance(camera, FolderCamera):
             self.tick_s = 0.2
@@ -64,27 +69,45 @@ class Capture(Service):
             if self._folder:
                 self._folder.check_settled()
             return Reply("No picture is on its way")
+        if request.name == "move":
+            if not (virtual := self._virtual()):
+                raise StationError(
+                    "the station moves no real stage: only a slide file can be moved from here"
+                )
+            virtual.move(request.value or "")
+            return Reply("Moved")
         if request.name == "capture" and self._folder and not request.picture:
             self._folder.check_settled()
             return self.store.journal.once(request, partial(self._folder.claim, request))
         reply = self.store.journal.once(request, self._prepare(request))
-        self._announce(reply)
+        if request.name == "worst_area":
+            self.publish(
+                Event("case.changed", reply.case, reply.field, reply.text, {"command": request.name})
+            )
+        else:
+            self._announce(reply)
         return reply
 
     def _prepare(self, request: Request) -> Callable[[], Reply]:
         """Does the slow part of a command; what it returns does the rest, under the write lock."""
         view = self._viewfinder.newest if self._viewfinder else None
+        mode: Mode = "survey" if request.name.startswith("survey") else "automatic"
         match request.name:
             case "capture":
                 return self._prepare_capture(request)
-            case "automatic_on":
+            case "automatic_on" | "survey_on":
                 self._camera()
                 if self._folder:
                     raise StationError("pictures saved into the watched folder join the case by themselves")
-                return lambda: self._automatic.switch_on(case_of(self.store, request))
-            case "automatic_off":
-                return self._automatic.switch_off
+                return lambda: self._automatic.switch_on(case_of(self.store, request), mode)
+            case "automatic_off" | "survey_off":
+                return partial(self._automatic.switch_off, mode)
+            case "worst_area":
+                return partial(show_worst_area, self.store, request, self._navigator)
             case "objective":
+                if virtual := self._virtual():
+                    virtual.change_objective(objective_name(request.value))
+                    return partial(Reply, f"Objective {objective_name(request.value)}")
                 return lambda: Reply(self._calibrator.change_objective(request.value))
             case "scale":
                 self._camera()
@@ -109,7 +132,16 @@ class Capture(Service):
             raw = self._camera().at(request.moment)
             shot = self._calibrator.shot(raw, stated_mpp=request.mpp)
             picture = self.store.pictures.put(encode_lossless(raw.rgb))
-        return partial(self._intake.add, request, self._intake.examine(case, shot), picture)
+        candidate = self._intake.examine(
+            case, shot, self._navigator.lead(shot.frame) if case == self.store.cases.current() else None
+        )
+
+        def add() -> Reply:
+            reply = self._intake.add(request, candidate, picture)
+            self._navigator.anchor(shot.frame, reply.field or 0, Pose())
+            return reply
+
+        return add
 
     def _file(self, request: Request) -> Frame:
         return decode_picture(
@@ -121,10 +153,14 @@ class Capture(Service):
             raise StationError(NO_CAMERA)
         return self._viewfinder
 
-    def _announce(self, reply: Reply) -> None:
+    def _virtual(self) -> VirtualMicroscope | None:
+        camera = self._viewfinder and self._viewfinder.camera
+        return camera if isinstance(camera, VirtualMicroscope) else None
+
+    def _announce(self, reply: Reply, **values: bool) -> None:
         topic = "field.captured" if reply.field else "capture.changed"
         self.publish(
-            Event(topic, reply.case, reply.field, reply.text, {"refused": True} if reply.refused else {})
+            Event(topic, reply.case, reply.field, reply.text, {"refused": True} if reply.refused else values)
         )
         self._refusal, self._health = reply.text if reply.refused else "", (0.0, {})
 
@@ -132,6 +168,8 @@ class Capture(Service):
         if event.topic == "live.wanted" and self._viewfinder:
             self._live_until = time.monotonic() + LEASE_S
             self._viewfinder.watch(LEASE_S)
+        elif event.values.get("command") == "undo" and self._automatic.mode == "survey":
+            self._announce(self._automatic.switch_off())  # or it would capture the field again
 
     def work(self) -> bool:
         if self._folder:
@@ -145,14 +183,14 @@ class Capture(Service):
         return False
 
     def _follow_view(self, viewfinder: Viewfinder) -> None:
-        automatic, watched, raw = self._automatic.on, time.monotonic() < self._live_until, viewfinder.newest
+        automatic, watched, raw = self._automatic.mode, time.monotonic() < self._live_until, viewfinder.newest
         if not (automatic or watched):
             return
         case = self.store.cases.current()
         if automatic:
             viewfinder.watch(2 * TICK_S)
-            if ended := self._automatic.end_if_done(case):
-                self._announce(Reply(ended))
+            if news := self._automatic.news(case):
+                self._announce(Reply(news))
                 return
         if raw is None or raw is self._shown:
             return
@@ -160,15 +198,17 @@ class Capture(Service):
             return  # a folder's picture, which has not changed
         self._shown, shot = raw, self._calibrator.shot(raw)
         quality = judge(shot.frame)
+        self._navigator.follow(case, shot.frame, quality)
         if watched:
-            self._frames.send(LiveFrame(_for_live(shot.frame), quality, self._workflow_of(case)))
+            frame, track = _for_live(shot.frame, self._navigator.track)
+            self._frames.send(LiveFrame(frame, quality, self._workflow_of(case), track, self._navigator.view))
         if automatic and case:
             try:
                 reply = self._automatic.consider(case, raw, shot, quality)
             except (StationError, OSError) as error:
                 reply = Reply(f"{self._automatic.switch_off().text}: {error}", refused=True)
             if reply:
-                self._announce(reply)
+                self._announce(reply, **{"survey": True} if automatic == "survey" else {})
 
     def _workflow_of(self, case: Case | None) -> str:
         return case.workflow if case else self.settings.workflow
@@ -196,7 +236,9 @@ class Capture(Service):
             "camera_lost": bool(lost),
             "knows_scale": bool(viewfinder and viewfinder.newest and viewfinder.newest.mpp),
             "objective": self._calibrator.objective(viewfinder.newest if viewfinder else None),
-            "automatic": self._automatic.on,
+            "automatic": self._automatic.mode == "automatic",
+            "survey": self._automatic.mode == "survey",
+            "movable": self._virtual() is not None,
             "waiting": waiting,
         }
 
@@ -205,10 +247,11 @@ class Capture(Service):
             self._viewfinder.camera.close()
 
 
-def _for_live(frame: Frame) -> Frame:
+def _for_live(frame: Frame, track: Track | None) -> tuple[Frame, Track | None]:
     rgb = shrink(frame.rgb, LIVE_LONGEST_SIDE)
-    mpp = frame.mpp * frame.rgb.shape[1] / rgb.shape[1] if frame.mpp else None
-    return msgspec.structs.replace(frame, rgb=rgb, mpp=mpp)
+    factor = rgb.shape[1] / frame.rgb.shape[1]
+    track = track and msgspec.structs.replace(track, x=track.x * factor, y=track.y * factor)
+    return msgspec.structs.replace(frame, rgb=rgb, mpp=frame.mpp and frame.mpp / factor), track
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ HANDLERS = {
     "sign": lifecycle.sign,
     "amend": lifecycle.amend,
     "delete": lifecycle.delete,
+    "slide": facts.change_slide,
     "note": facts.write_note,
     "dictate": facts.dictate,
     "note_seen": facts.note_seen,

@@ -50,3 +50,13 @@ def daemon(tmp_path_factory):
 
     with Station(tmp_path_factory.mktemp("home")) as made:
         yield made.train_on_drawings().start()
+
+
+@pytest.fixture
+def desk(station):
+    """A store with one open case, and commands that need no daemon."""
+    from tests.desk import Desk
+
+    made = Desk(station.store)
+    made.do("new_case", "A-1", patient="P-1")
+    return made

@@ -5,6 +5,8 @@ import msgspec
 from station.imaging.frame import Frame
 from station.imaging.outlines import Outlines
 from station.imaging.quality import Quality
+from station.slides.pose import ViewPlace
+from station.slides.tracker import Track
 
 LEASE_S = 3.0
 
@@ -15,6 +17,8 @@ class LiveFrame(msgspec.Struct):
     frame: Frame
     quality: Quality
     workflow: str
+    track: Track | None = None  # in the pixels of `frame`
+    place: ViewPlace | None = None
 
 
 class LiveView(msgspec.Struct):
@@ -30,3 +34,4 @@ class LiveView(msgspec.Struct):
     outlines: Outlines | None  # None while live analysis is suspended
     count: int
     problem: str | None
+    place: ViewPlace | None = None  # on the current case's map

@@ -6,13 +6,15 @@ from typing import Any
 from station.bus.messages import Reply, Request
 from station.casework.history import take_step
 from station.casework.report_template import answered
-from station.casework.target import case_of
+from station.casework.target import case_of, number_in
 from station.errors import StationError
 from station.store.cases import Case
 from station.store.steps import Facts
 from station.store.store import Store
 from station.support.text import MAX_NOTE_LENGTH, checked, spelt_as, tidy
 from station.workflows.registry import declaration_of
+
+MOST_SLIDES = 99
 
 
 def write_note(store: Store, request: Request) -> Reply:
@@ -63,6 +65,14 @@ def fill_in_item(store: Store, request: Request) -> Reply:
     others = [each for each in case.answers if each.name != answer.name]
     _write(store, case, f"the item “{answer.title}”", answers=[*others, answer] if answer.value else others)
     return Reply(f"{answer.title}: {answer.value or 'cleared'}", case.name)
+
+
+def change_slide(store: Store, request: Request) -> Reply:
+    case, slide = case_of(store, request), number_in(request)
+    if not 1 <= slide <= MOST_SLIDES:
+        raise StationError(f"a case's slides are numbered 1 to {MOST_SLIDES}")
+    _write(store, case, f"changing to slide {slide}", slide=slide)
+    return Reply(f"Slide {slide}", case.name)
 
 
 def state_diagnosis(store: Store, request: Request) -> Reply:

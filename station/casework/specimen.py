@@ -77,12 +77,8 @@ def _drop_cut_copies(earlier: _Entry, placement: Placement, boxes: np.ndarray) -
     """A workflow may measure a cell that the border cuts. A later, fuller view of it counts instead."""
     own, size = earlier.measurements.boxes, (earlier.stored.width - 1, earlier.stored.height - 1)
     cut = np.flatnonzero(((own[:, :2] <= 1) | (own[:, :2] + own[:, 2:] >= size)).any(axis=1))
-    offsets = _carried(placement, earlier.measurements.centres[cut])[:, None] - boxes[:, :2]
+    offsets = placement.carried(earlier.measurements.centres[cut])[:, None] - boxes[:, :2]
     earlier.repeated[cut] |= ((offsets >= 0) & (offsets < boxes[:, 2:])).all(axis=2).any(axis=1)
-
-
-def _carried(placement: Placement, points: np.ndarray) -> np.ndarray:
-    return points * placement.zoom + (placement.left, placement.top)
 
 
 def _apply_edits(entries: dict[int, _Entry], edits: Sequence[Edit]) -> None:
@@ -105,7 +101,7 @@ def _apply_edits(entries: dict[int, _Entry], edits: Sequence[Edit]) -> None:
 
 def _twin(of_earlier: bool, row: int, earlier: _Entry, later: _Entry, placement: Placement) -> int | None:
     """The other field's row of the same object: one whose centre lies in the box of the later view."""
-    centres = _carried(placement, earlier.measurements.centres)
+    centres = placement.carried(earlier.measurements.centres)
     mine, theirs = ([row], slice(None)) if of_earlier else (slice(None), [row])
     offsets = (centres[mine] - later.measurements.centres[theirs]) / later.measurements.boxes[theirs, 2:]
     distances = np.abs(offsets).max(axis=1)

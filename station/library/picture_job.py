@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import TypeVar
 
 import msgspec
@@ -12,8 +13,11 @@ from station.errors import StationError
 from station.imaging.decode import decode_picture
 from station.imaging.encode import encode_png
 from station.imaging.flat_field import corrected
+from station.imaging.frame import Frame
 from station.imaging.quality import Quality, judge
+from station.imaging.region import Region
 from station.settings import Settings
+from station.slides.whole_slide import WholeSlide, stained
 from station.support.batch import Workers
 from station.support.packing import pack, unpack
 from station.workflows.assessment import Assessment
@@ -22,6 +26,7 @@ from station.workflows.registry import build_workflow, declaration_of
 from station.workflows.selection import Selection
 
 Tag = TypeVar("Tag")
+LEAST_STAINED = 0.002  # of a tile that is worth outlining
 
 
 class Recipe(msgspec.Struct, frozen=True):
@@ -38,10 +43,20 @@ class Recipe(msgspec.Struct, frozen=True):
         return cls(workflow.name, workflow.method, workflow.version, sendable)
 
 
+class Tile(msgspec.Struct, frozen=True):
+    """A part of a whole-slide file, which the worker reads for itself."""
+
+    path: str
+    level: int
+    core: Region  # in that level's pixels
+    margin: int
+
+
 class Job(msgspec.Struct, kw_only=True):
     recipe: Recipe
     name: str
-    data: bytes
+    data: bytes = b""
+    tile: Tile | None = None
     mpp: float | None = None
     selection: Selection = Selection()
     flat_field: bytes | None = None
@@ -63,6 +78,7 @@ class Measured(msgspec.Struct):
     quality: Quality
     notes: tuple[str, ...]
     outlined: int  # more than are measured, where the border cuts some
+    measured: int
     ms: dict[str, float]
     summary: Assessment | None  # with `summarise`: what can be said without a library
     labels_png: bytes | None  # with `keep_labels`
@@ -75,13 +91,13 @@ def measure_all(
     """A string is why a picture failed, and None one with nothing to do; both pass through in order."""
     packed = (((tag, None), pack(job)) if isinstance(job, Job) else ((tag, job), None) for tag, job in jobs)
     for (tag, passing), result in workers.map(run_job, packed, total):
-        yield tag, unpack(result, Measured | str) if result else passing  # type: ignore[arg-type]
+        yield tag, unpack(result, Measured | str | None) if result else passing  # type: ignore[arg-type]
 
 
 def run_job(packed: bytes) -> bytes:
     job = unpack(packed, Job)
     try:
-        return pack(_measure(job))
+        return pack(_measure_tile(job, job.tile) if job.tile else _measure(job, _decoded(job)))
     except StationError as error:
         return pack(str(error))
     except Exception as error:  # one picture never stops a batch
@@ -96,9 +112,37 @@ def _workflow(recipe: Recipe) -> Workflow:
     return workflow
 
 
-def _measure(job: Job) -> Measured:
+def _decoded(job: Job) -> Frame:
+    return corrected(decode_picture(job.data, job.name, job.mpp), job.flat_field)
+
+
+_open_slide = lru_cache(maxsize=1)(WholeSlide)
+
+
+def _measure_tile(job: Job, tile: Tile) -> Measured | None:
+    """Only the objects whose centres lie in its core, at their places on the slide. None for glass."""
+    slide, core, margin = _open_slide(Path(tile.path), job.mpp), tile.core, tile.margin
+    level = slide.levels[tile.level]
+    whole = Region(core.x - margin, core.y - margin, core.width + 2 * margin, core.height + 2 * margin)
+    whole = whole.clipped(level.width, level.height)
+    rgb = slide.read(level, whole)
+    if stained(np.ascontiguousarray(rgb[::8, ::8])).mean() < LEAST_STAINED:
+        return None
+    result = _measure(msgspec.structs.replace(job, selection=Selection()), Frame(rgb, level.mpp))
+    centres = result.measurements.centres + np.array([whole.x - core.x, whole.y - core.y])
+    own = ((centres >= 0) & (centres < (core.width, core.height))).all(axis=1)
+    result.measurements, result.summary = result.measurements.only(own), None
+    ids = set(result.measurements.ids.tolist())
+    result.objects = [each for each in result.objects if each.id in ids]
+    for each in result.objects:
+        each.x, each.y = (
+            round((at + start) * level.shrink, 1) for at, start in ((each.x, whole.x), (each.y, whole.y))
+        )
+    return result
+
+
+def _measure(job: Job, frame: Frame) -> Measured:
     workflow = _workflow(job.recipe)
-    frame = corrected(decode_picture(job.data, job.name, job.mpp), job.flat_field)
     started = time.perf_counter()
     objects = workflow.segment(frame, job.selection.region, job.selection.added)
     segmented = time.perf_counter()
@@ -112,6 +156,7 @@ def _measure(job: Job) -> Measured:
         judge(frame),
         frame.notes,
         int(objects.labels.max(initial=0)),
+        len(measurements.ids),
         {step: round(taken, 2) for step, taken in ms.items()},
         summary,
         encode_png(labels) if job.keep_labels else None,

@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 
 from station.casework.report_template import Item
+from station.record.maps import LayerRecord, MapRecord
 from station.store.cases import Case, Signing, Tally
 from station.store.fields import StoredField
 from station.workflows.assessment import Assessment, Evidence, Flag, Neighbour, Quantity, Query
@@ -35,7 +36,7 @@ class FieldRecord(StoredField, kw_only=True):
     flag: str | None
     summary: str  # "412 nuclei", "left out" or "being measured"
     remarks: list[str]  # all else that there is to say of it
-    position_um: tuple[float, float] | None
+    position_um: tuple[float, float] | None  # of its centre, if it is on the case's largest map
 
 
 class Score(msgspec.Struct):
@@ -131,6 +132,9 @@ class CaseRecord(msgspec.Struct, kw_only=True):
     galleries: list[GalleryRecord]
     changes: list[str]  # what people changed, as sentences
     fields: list[FieldRecord]
+    maps: list[MapRecord]  # the largest first
+    layers: list[LayerRecord]
+    worst_field: int | None
     removed: list[StoredField]  # those that `restore` can bring back
     chosen: int | None  # the field that commands act on
     signings: list[SigningLine]  # the signature, then any amendments

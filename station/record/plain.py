@@ -10,7 +10,7 @@ from station.record.case_record import CaseRecord, FieldRecord
 _OF_THE_CASE = "count", "features", "quantities", "flags"
 _OF_A_FIELD = (
     *("id", "number", "count", "source", "picture", "width", "height", "mpp", "objective", "stage_um"),
-    *("position_um", "region", "added", "quality", "notes", "error"),
+    *("slide", "position_um", "region", "added", "quality", "notes", "error"),
 )
 
 
@@ -31,6 +31,14 @@ def as_plain_data(record: CaseRecord) -> dict[str, Any]:
         "report": case.answers,
         "changes": record.changes,
         "fields": [_field(field, record.updating) for field in record.fields],
+        "maps": [
+            {
+                "title": each.title,
+                "unit": each.unit,
+                "fields": [{"id": placed.field, "corners": placed.corners} for placed in each.fields],
+            }
+            for each in record.maps
+        ],
         "removed_fields": [{"id": field.id, "source": field.source} for field in record.removed],
         "suggestion": suggestion,
         "updating": record.updating,

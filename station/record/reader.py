@@ -20,6 +20,7 @@ from station.record.case_record import (
     Similar,
 )
 from station.record.colours import class_colours
+from station.record.maps import layer_record, maps_of, positions_um
 from station.record.objects import Describer
 from station.store.cases import Case, Tally, Verdict
 from station.store.fields import StoredField
@@ -50,7 +51,12 @@ def _record(
         reason = "the case is still being assessed"
         assessment = msgspec.structs.replace(assessment, label=None, headline=None, scores={}, reason=reason)
     describe, results = Describer(assessment, tallies), {each.field: each for each in assessment.fields}
-    field_records = [_field(each, tallies.get(each.id), results.get(each.id), declaration) for each in fields]
+    maps = maps_of(fields)
+    places = positions_um(maps)
+    field_records = [
+        _field(each, tallies.get(each.id), results.get(each.id), places.get(each.id), declaration)
+        for each in fields
+    ]
     chosen, current, signings = chosen_field(case, fields), store.cases.current(), store.cases.signings(case)
     count_text = f"{counted(assessment.count, *declaration.noun)} in {counted(len(fields), 'field')}"
     library = list(
@@ -82,6 +88,9 @@ def _record(
         galleries=_galleries(assessment, describe),
         changes=wording.changes_by_people(((each, each.tally) for each in field_records), declaration.noun),
         fields=field_records,
+        maps=maps,
+        layers=[layer_record(each) for each in assessment.layers],
+        worst_field=assessment.worst_field,
         removed=store.fields.removed(case) if is_open else [],
         chosen=chosen.id if chosen else None,
         signings=[wording.signing_line(*pair) for pair in zip(signings, [None, *signings], strict=False)],
@@ -103,7 +112,11 @@ def _record(
 
 
 def _field(
-    field: StoredField, tally: Tally | None, result: FieldResult | None, declaration: Declaration
+    field: StoredField,
+    tally: Tally | None,
+    result: FieldResult | None,
+    position_um: tuple[float, float] | None,
+    declaration: Declaration,
 ) -> FieldRecord:
     summary, tally = wording.field_summary(field, tally, declaration.noun), tally or Tally()
     left_out = field.error or (None if field.pending else tally.left_out)
@@ -115,7 +128,7 @@ def _field(
         flag=result.flag if result and result.flag != left_out else None,
         summary=summary,
         remarks=wording.field_remarks(field, tally),
-        position_um=field.stage_um,
+        position_um=position_um,
     )
 
 

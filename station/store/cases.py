@@ -34,6 +34,7 @@ class Case(msgspec.Struct):
     dictated: bool = False  # the note holds dictation that nobody has read yet
     inputs: dict[str, float] = {}
     answers: list[Answer] = []
+    slide: int = 1  # the one that is on the stage
     query: Query = Query()
     searching: bool = False  # the likes of the chosen object are still to be found
     suggestion: str | None = None

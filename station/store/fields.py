@@ -1,13 +1,16 @@
 """Fields and their results. A field's state is the queue that the stages work from."""
 
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
+import imagecodecs
 import msgspec
+import numpy as np
 
 from station.imaging.outlines import Outlines
 from station.imaging.overlap import Placement, Signature
 from station.imaging.quality import Quality
 from station.imaging.region import Region
+from station.slides.pose import Lead
 from station.store.blobs import from_blob, to_blob
 from station.store.cases import Case, Cases
 from station.store.column_sets import load_measurements, store_measurements
@@ -16,6 +19,7 @@ from station.workflows.assessment import Query
 from station.workflows.protocol import Measurements, Objects
 
 T = TypeVar("T")
+THUMBNAIL_SIDE = 256
 _PENDING = "state IN ('captured', 'segmented')"
 
 
@@ -34,6 +38,9 @@ class Provenance(msgspec.Struct, kw_only=True):
     notes: list[str]
     quality: Quality
     overlaps: list[tuple[int, Placement]]  # the earlier fields that it shares tissue with
+    leads: list[Lead] = []
+    slide: int = 1
+    stored_bytes: int = 0
 
 
 class StoredField(Provenance, kw_only=True):
@@ -53,6 +60,15 @@ class StoredField(Provenance, kw_only=True):
         return self.state in ("captured", "segmented")
 
 
+class Totals(NamedTuple):
+    """Of the fields of a case."""
+
+    fields: int
+    id_sum: float  # with the count, it tells when they have changed
+    gigabytes: float
+    area_mm2: float  # overlaps included
+
+
 class Drawing(msgspec.Struct):
     outlines: Outlines
     nuclei: Outlines | None = None  # where objects are whole cells
@@ -63,10 +79,10 @@ class Fields:
         self._db = db
         self._cases = cases
 
-    def add(self, case: Case, provenance: Provenance, signature: Signature) -> StoredField:
+    def add(self, case: Case, provenance: Provenance, signature: Signature, thumbnail: bytes) -> StoredField:
         columns = msgspec.structs.asdict(provenance)
         field_id = self._db.insert("fields", case_id=case.id, number=self.count(case) + 1, **columns)
-        self._save(field_id, {"signature": to_blob(signature)})
+        self._save(field_id, {"signature": to_blob(signature), "thumbnail": thumbnail})
         self._cases.update(case.id, query=Query(attributes=case.query.attributes))  # attention moves to it
         self._cases.revise(case.id)
         return self._db.rows(StoredField, "SELECT * FROM fields WHERE id = ?", field_id)[0]
@@ -96,7 +112,15 @@ class Fields:
         )
 
     def count(self, case: Case) -> int:
-        return len(self.ids(case))
+        return self.totals(case).fields
+
+    def totals(self, case: Case) -> Totals:
+        sums = "count(*), total(id), total(stored_bytes) / 1e9, total(width * mpp * height * mpp) / 1e6"
+        return Totals(
+            *self._db.tuples(f"SELECT {sums} FROM fields WHERE case_id = ? AND state != 'removed'", case.id)[
+                0
+            ]
+        )
 
     def pictures(self, case: Case) -> list[str]:
         """Those of undone captures too."""
@@ -154,7 +178,9 @@ class Fields:
     def start_again(self, field: StoredField, **changes: Any) -> None:
         fresh = {"state": "captured", "error": None, "count": None}
         if self._advance(field, generation=field.generation + 1, **fresh, **changes):
-            self._db.run("DELETE FROM results WHERE field_id = ? AND kind != 'signature'", field.id)
+            self._db.run(
+                "DELETE FROM results WHERE field_id = ? AND kind NOT IN ('signature', 'thumbnail')", field.id
+            )
             self._cases.revise(field.case_id)
 
     def adopt_version(self, workflow: str, version: str) -> None:
@@ -172,6 +198,11 @@ class Fields:
 
     def signature(self, field_id: int) -> Signature | None:
         return self._result(field_id, "signature", Signature)
+
+    def thumbnail(self, field_id: int) -> np.ndarray | None:
+        """RGB. The fields of format 1 have none."""
+        jpeg = self._db.value("SELECT body FROM results WHERE field_id = ? AND kind = 'thumbnail'", field_id)
+        return imagecodecs.jpeg8_decode(jpeg) if jpeg else None
 
     def objects(self, field_id: int, kind: type[Objects]) -> Objects | None:
         return self._result(field_id, "objects", kind)

@@ -74,6 +74,15 @@ class Gallery(msgspec.Struct):
     mark: str | None = None  # the `Mark.name` that a person says yes or no to, for each
 
 
+class Layer(msgspec.Struct):
+    """A value for each field, to tint the slide's map by."""
+
+    title: str
+    unit: str
+    values: dict[int, float]  # by field id
+    span: tuple[float, float] | None = None  # of its colours; by default, that of the values
+
+
 class FieldResult(msgspec.Struct):
     field: int
     count: int
@@ -103,6 +112,8 @@ class Assessment(msgspec.Struct, kw_only=True):
     flags: list[Flag] = []  # the most urgent first
     quantities: dict[str, Quantity] = {}  # in the order of display
     galleries: list[Gallery] = []
+    layers: list[Layer] = []
+    worst_field: int | None = None  # the one that a person should go back to
     warnings: list[str] = []
     count: int = 0  # objects that counted
     enough: int = 0  # the count at which automatic capture stops

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import nullcontext
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -35,7 +36,9 @@ OUT_HELP = "Append the JSON lines here, and skip the files that it holds already
 
 
 def analyze(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Pictures, or folders of them.")],
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Pictures, whole slides, or folders.")
+    ],
     workflow_name: WorkflowName = None,
     mpp: Mpp = None,
     method: Method = None,
@@ -48,11 +51,13 @@ def analyze(
     as_json: Json = False,
 ) -> None:
     """Outline and measure pictures, storing nothing. Needs no daemon."""
+    from station.home import Home
     from station.imaging.decode import read_file_bytes
     from station.imaging.region import Region
     from station.library.picture_job import Job, Measured, Recipe, measure_all
     from station.library.table import picture_files
-    from station.support.batch import Workers
+    from station.slides.whole_slide import is_whole_slide
+    from station.support.batch import Progress, Workers
     from station.workflows.registry import build_workflow, declaration_of
     from station.workflows.selection import Selection
 
@@ -77,8 +82,21 @@ def analyze(
     done = _finished(out, stamp) if out else set()
     paths = [path for path in paths if printable(str(path)) not in done]
 
+    slides = [path for path in paths if is_whole_slide(path)]
+    workers = Workers(jobs, scheduler)
+
+    def each_slide(show: Progress) -> Iterator[tuple[Path, Measured | str]]:
+        from station.library.slide_analysis import analyse_slide
+
+        for path in slides:
+            job, unfinished = job_for(name=printable(str(path))), Home.find().data / "unfinished"
+            try:
+                yield path, analyse_slide(path, job, workflow, workers, unfinished, show)
+            except StationError as error:
+                yield path, printable(str(error))
+
     def work() -> Iterator[tuple[Path, Job | str]]:
-        for path in paths:
+        for path in (path for path in paths if path not in slides):
             try:
                 data = read_file_bytes(path)
             except StationError as error:
@@ -88,7 +106,8 @@ def analyze(
 
     failures = 0
     with progress_bars() as show, out.open("a") if out else nullcontext() as results:
-        for number, (path, result) in enumerate(measure_all(work(), len(paths), Workers(jobs, scheduler)), 1):
+        pictures = measure_all(work(), len(paths) - len(slides), workers)
+        for number, (path, result) in enumerate(chain(pictures, each_slide(show)), 1):
             record: dict[str, Any] = {"path": printable(str(path)), **stamp}
             if isinstance(result, Measured):
                 record |= _describe(result) | ({"objects": _objects(result)} if objects else {})
@@ -148,7 +167,7 @@ def _describe(result: "Measured") -> dict[str, Any]:
     return {
         "mpp": found.mpp,
         "count": result.outlined,
-        "measured": len(found.ids),
+        "measured": result.measured,
         "features": summary.features,
         "quantities": summary.quantities,
         "flags": summary.flags,

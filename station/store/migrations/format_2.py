@@ -28,7 +28,13 @@ SCRIPT = """
     UPDATE signings SET patient = (SELECT patient FROM cases WHERE id = case_id);
 
     CREATE TABLE column_sets (key TEXT PRIMARY KEY, body BLOB NOT NULL);
+    ALTER TABLE cases ADD COLUMN slide INTEGER NOT NULL DEFAULT 1;
+    ALTER TABLE fields ADD COLUMN slide INTEGER NOT NULL DEFAULT 1;
+    ALTER TABLE fields ADD COLUMN leads TEXT;
+    ALTER TABLE fields ADD COLUMN stored_bytes INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE fields ADD COLUMN added TEXT;
+    CREATE INDEX fields_present ON fields (case_id, stored_bytes, width, height, mpp)
+    WHERE state != 'removed';
     ALTER TABLE fields ADD COLUMN column_set TEXT;
     ALTER TABLE reference_measurements ADD COLUMN column_set TEXT;
     UPDATE fields SET state = 'captured', generation = generation + 1 WHERE state = 'segmented';

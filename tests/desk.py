@@ -3,17 +3,18 @@
 import math
 import uuid
 
-import pytest
-
 from services.cases import HANDLERS
 from station.bus.messages import Request
 from station.casework.calibration import Shot
 from station.casework.frames import load_frame
 from station.casework.grader import Grader
 from station.casework.intake import Intake
+from station.casework.navigator import Navigator
+from station.casework.survey import Survey
 from station.imaging.encode import encode_png
 from station.imaging.frame import Frame
 from station.imaging.outlines import trace
+from station.imaging.quality import judge
 from station.record.reader import read_record
 from station.store.fields import Drawing
 from station.workflows.registry import build_slide, build_workflow
@@ -21,7 +22,8 @@ from station.workflows.registry import build_slide, build_workflow
 
 class Desk:
     def __init__(self, store):
-        self.store = store
+        self.store, self.intake = store, Intake(store)
+        self.navigator = Navigator(self.intake)
 
     def request(self, name, value=None, **arguments):
         current = self.store.cases.current()
@@ -33,14 +35,25 @@ class Desk:
         return self.store.journal.once(request, lambda: HANDLERS[name](self.store, request))
 
     def capture(self, x_um=0, seed=1, size=(256, 192), scaled=True, label=None, source="drawn.png"):
-        case, intake = self.store.cases.current(), Intake(self.store)
-        slide, request = build_slide(case.workflow, label, seed), self.request("capture")
-        frame = Frame(slide.view(x_um, 0, *size, slide.mpp), slide.mpp if scaled else None)
+        slide = build_slide(self.store.cases.current().workflow, label, seed)
+        return self.add(Frame(slide.view(x_um, 0, *size, slide.mpp), slide.mpp if scaled else None), source)
+
+    def add(self, frame, source="drawn.png"):
+        case, intake, request = self.store.cases.current(), self.intake, self.request("capture")
         candidate, picture = (
             intake.examine(case, Shot(frame, source)),
             self.store.pictures.put(encode_png(frame.rgb)),
         )
         return self.store.journal.once(request, lambda: intake.add(request, candidate, picture)).field
+
+    def watch(self, frames, survey=False):
+        """Follows live frames as the capture service does."""
+        surveyor = Survey(self.store, self.intake, self.navigator)
+        for frame in frames:
+            case, quality = self.store.cases.current(), judge(frame)
+            self.navigator.follow(case, frame, quality)
+            if survey:
+                surveyor.consider(case, frame, Shot(frame, "camera"), quality)
 
     def record(self):
         """Does what the stages and grading would."""
@@ -58,10 +71,3 @@ class Desk:
     def ids(self, field_id):
         self.record()
         return self.store.fields.measurements(field_id).ids.tolist()
-
-
-@pytest.fixture
-def desk(station):
-    made = Desk(station.store)
-    made.do("new_case", "A-1", patient="P-1")
-    return made
