@@ -1,11 +1,15 @@
 # The station's configuration, with every default. `station config` puts a copy where the station reads it.
 # Any key may be left out. Restart the daemon after a change.
 
-source: none              # sim, none, a folder, a device number, a video file or URL, a Micro-Manager .cfg
+source: none              # sim, none, a folder, a USB camera from `station cameras`, a video file or URL, a Micro-Manager .cfg
 workflow: tissue          # of a case that names none: tissue or smear
 objectives: ["4", "10", "20", "40", "60", "100"]  # voice accepts only these
 reserve_mb: 500           # captures are refused when the disk has less free than this
 queue_limit: 500          # and when this many fields are waiting to be measured
+
+camera:                   # for a USB camera; `station status` shows the mode that it gave
+  size: auto              # or such as 2592x1944; auto is the camera's nearest to 1920x1080
+  format: auto            # or such as MJPG or YUYV; auto is the faster, and at equal rates the uncompressed
 
 tissue:
   method: default         # or paper, for the published method at every step
@@ -26,6 +30,16 @@ smear:
 
 handoff:
   to: ""                  # where signed cases go: empty for nowhere, a folder, or mllp://HOST:PORT
+  format: hl7             # of the files in a folder: hl7 or fhir
+  tls: false              # for MLLP
+  ca_file: ""             # the authority that signed the receiver; empty trusts what the system trusts
+  certificate_file: ""    # our own certificate with its key, for a receiver that asks for one
+  facility: ""            # this laboratory, as the receiver knows it
+  receiving_application: ""
+  receiving_facility: ""
+  answer_within_s: 30     # without an acknowledgement by then, the message is sent again
+  long_wait_s: 300        # a result that has waited longer is shown as a fault
+  codes: {}               # such as {high grade: {code: HG, system: L}}; see docs/reports.md
 
 viewer:
   port: 0                 # on loopback only; 0 takes any free one

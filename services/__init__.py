@@ -6,6 +6,7 @@ PROCESSES = {
     "capture": "owns the camera, and stores fields",
     "cases": "opens, edits and signs cases",
     "grading": "assesses cases, and has models trained",
+    "handoff": "delivers signed cases to the laboratory system",
     "voice": "listens and speaks",
     "viewer": "serves the browser view",
 }

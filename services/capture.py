@@ -13,6 +13,7 @@ from services.pulse import TICK_S, Handover
 from station.bus.live import LEASE_S, LiveFrame
 from station.bus.messages import Event, Reply, Request
 from station.cameras.folder import FolderCamera
+from station.cameras.protocol import Camera
 from station.cameras.sources import open_camera
 from station.cameras.virtual import VirtualMicroscope
 from station.casework.automatic import Automatic, Mode
@@ -42,10 +43,12 @@ class Capture(Service):
 
     def __init__(self, handover: Handover) -> None:
         super().__init__(handover)
-        source = self.settings.source
-        camera = None if source == "none" else open_camera(source, self.settings.workflow)
+        settings, camera = self.settings, None
+        if settings.source != "none":
+            first_start = not handover.crashed_in
+            camera = open_camera(settings.source, settings.workflow, settings.camera, first_start)
         self._viewfinder = Viewfinder(camera, self.wake) if camera else None
-        self._calibrator = Calibrator(self.store, camera.name if camera else "none")
+        self._calibrator = Calibrator(self.store, camera)
         self._intake = Intake(self.store)
         self._navigator = Navigator(self._intake)
         self._automatic = Automatic(self.store, self._intake, self._navigator, handover.daemon_started)
@@ -230,9 +233,11 @@ class Capture(Service):
         ]
         trouble = "; ".join(filter(None, faults))
         return {
-            "detail": trouble or (viewfinder.camera.name if viewfinder else "no camera"),
+            "detail": trouble or (_camera_text(viewfinder.camera) if viewfinder else "no camera"),
             "trouble": bool(trouble),
             "camera": viewfinder.camera.name if viewfinder else None,
+            "camera_identity": viewfinder.camera.identity if viewfinder else None,
+            "camera_mode": viewfinder.camera.mode if viewfinder else None,
             "camera_lost": bool(lost),
             "knows_scale": bool(viewfinder and viewfinder.newest and viewfinder.newest.mpp),
             "objective": self._calibrator.objective(viewfinder.newest if viewfinder else None),
@@ -245,6 +250,10 @@ class Capture(Service):
     def close(self) -> None:
         if self._viewfinder:
             self._viewfinder.camera.close()
+
+
+def _camera_text(camera: Camera) -> str:
+    return f"{camera.name}: {camera.mode}" if camera.mode else camera.name
 
 
 def _for_live(frame: Frame, track: Track | None) -> tuple[Frame, Track | None]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 import msgspec
 import yaml
 
+from station.cameras.settings import CameraSettings
 from station.errors import StationError
 from station.handoff.settings import HandoffSettings
 from station.speech.settings import VoiceSettings
@@ -41,6 +42,7 @@ class _StationSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     objectives: tuple[str, ...] = ("4", "10", "20", "40", "60", "100")
     reserve_mb: Annotated[int, msgspec.Meta(ge=0)] = 500
     queue_limit: Annotated[int, msgspec.Meta(ge=1)] = 500
+    camera: CameraSettings = CameraSettings()
     voice: VoiceSettings = VoiceSettings()
     handoff: HandoffSettings = HandoffSettings()
     viewer: ViewerSettings = ViewerSettings()

@@ -30,9 +30,11 @@ from station.imaging.encode import encode_png
 from station.store.ledger_keys import file_key
 from station.store.store import Store
 from station.support.packing import pack
+from tests.receiver import Receiver, facts
 from tests.running import STATION, Station, draw_field, traces_of, until
 
 CONFIG = "reserve_mb: 8\nvoice: {enabled: false}\n"
+HANDOFF = "handoff: {to: '%s', answer_within_s: 1}\n"
 COMMAND_TIMEOUT_S = 2.0
 
 
@@ -138,7 +140,8 @@ class Worker(threading.Thread):
 
 
 class Faults:
-    def __init__(self, station, camera, seed):
+    def __init__(self, station, camera, receiver, seed):
+        self.receiver = receiver
         self.station, self.camera, self.random = station, camera, random.Random(seed)
         self.recoveries = {"service": [], "supervisor": []}
         self.watcher = None
@@ -153,6 +156,7 @@ class Faults:
             self.remove_camera: 1,
             self.damage_picture: 1,
             self.send_malformed: 2,
+            self.upset_receiver: 2,
         }
 
     def strike(self, count):
@@ -238,6 +242,16 @@ class Faults:
             self.hold()
             self.station.store.pictures.put(sound)
 
+    def upset_receiver(self):
+        if manner := self.random.choice(
+            ["slow", "silent", "hang up", "killed", "other id", "nonsense", None]
+        ):
+            self.receiver.script.append(manner)
+        else:
+            self.receiver.stop()
+            self.hold()
+            self.receiver.start()
+
     def send_malformed(self):
         junk = [
             b"",
@@ -248,7 +262,7 @@ class Faults:
             pack(Request("undo")),
         ]
         with zmq.Context() as context:
-            for name in ("capture", "cases", "grading", "voice", "supervisor", "publish"):
+            for name in ("capture", "cases", "grading", "handoff", "voice", "supervisor", "publish"):
                 with context.socket(zmq.PUB if name == "publish" else zmq.DEALER) as socket:
                     socket.linger = 200
                     socket.connect(f"ipc://{self.station.home.run}/{name}.sock")
@@ -301,10 +315,10 @@ def main(count, seed, folder):
     subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={100 + count // 2}m", "tmpfs", disk], check=True)
     labels = ("low grade", "high grade")
     pictures = [draw_field(folder / f"{n}.png", labels[n % 2], 200 + n, size=(320, 240)) for n in range(8)]
-    with Station(disk / "home", CONFIG) as station:
+    with Receiver() as receiver, Station(disk / "home", CONFIG + HANDOFF % receiver.to) as station:
         station.log = folder / "daemon.log"
         station.train_on_drawings().start(camera).send("scale", str(pictures[0][1]), objective="20")
-        worker, faults = Worker(station, pictures, camera, seed), Faults(station, camera, seed)
+        worker, faults = Worker(station, pictures, camera, seed), Faults(station, camera, receiver, seed)
         worker.start()
         struck = faults.strike(count)
         worker.stopping.set()
@@ -321,6 +335,12 @@ def main(count, seed, folder):
         audited = station.store.db.value("SELECT count(*) FROM audit")
         disturbed = results(station)
         until(lambda: not station.store.db.get("erasure due"), 120)
+        until(lambda: not station.store.outbox.backlog().waiting, 120)
+        ids = {}
+        for message in receiver.messages:
+            ids.setdefault(facts(message)["case"], set()).add(facts(message)["id"])
+        accepted = {facts(message)["case"] for message in receiver.accepted}
+        signed = {case.name for case in station.store.cases.search(state="signed", limit=10**6)}
         deleted = [name for name in worker.names.values() if name not in disturbed]
         traces = [name for name in deleted if traces_of(secret_of(int(name[2:])), station.home.data)]
     arrived = iter(
@@ -338,6 +358,8 @@ def main(count, seed, folder):
         "pictures in the wrong case": sum(owner != case for _, owner, case in taken),
         "cases deleted": len(deleted),
         "deleted cases with a trace": len(traces),
+        "signed cases, and those that did not arrive": (len(signed), len(signed - accepted)),
+        "cases repeated under another id": sum(len(each) > 1 for each in ids.values()),
         "acknowledged and lost": len(told["acknowledged"] - set(committed)),
         "refused and applied": len((told["refused"] - told["acknowledged"]) & set(committed)),
         "applied twice": audited - len(committed),

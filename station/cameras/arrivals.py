@@ -12,8 +12,8 @@ from typing import NamedTuple
 import watchfiles
 
 from station.errors import StationError
-from station.imaging.decode import is_whole, read_file_bytes
-from station.imaging.limits import SUFFIXES
+from station.imaging.decode import is_whole, looks_like_picture, read_file_bytes
+from station.imaging.limits import KIND_NOT_READ
 
 logging.getLogger("watchfiles.main").disabled = True  # it logs file names
 
@@ -135,7 +135,7 @@ class FolderWatcher:
         """Starts the clock for each picture that is new or has changed."""
         now = time.monotonic()
         for name in names:
-            if name.startswith((".", "~")) or name[name.rfind(".") :].lower() not in SUFFIXES:
+            if name.startswith((".", "~")) or not looks_like_picture(name):
                 continue
             waiting = self._unsettled.get(name)
             try:
@@ -177,5 +177,7 @@ def _is_complete(arrival: Arrival) -> bool:
         data = read_file_bytes(arrival.path)
     except StationError:
         return False
+    if arrival.path.suffix.lower() in KIND_NOT_READ:
+        return True  # it will be refused in words, whole or not
     # Windows gives a copy its full length first, and fills in the zeros afterwards.
     return len(data) == arrival.size and not data.endswith(bytes(2048)) and is_whole(data)

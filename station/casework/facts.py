@@ -5,7 +5,7 @@ from typing import Any
 
 from station.bus.messages import Reply, Request
 from station.casework.history import take_step
-from station.casework.report_template import answered
+from station.casework.report_template import answered, items_of
 from station.casework.target import case_of, number_in
 from station.errors import StationError
 from station.store.cases import Case
@@ -63,7 +63,11 @@ def fill_in_item(store: Store, request: Request) -> Reply:
     case, (name, text) = case_of(store, request), _name_and_value(request)
     answer = answered(store.home, case.workflow, name, text)
     others = [each for each in case.answers if each.name != answer.name]
-    _write(store, case, f"the item “{answer.title}”", answers=[*others, answer] if answer.value else others)
+    order = {item.name: place for place, item in enumerate(items_of(store.home, case.workflow))}
+    answers = sorted(
+        [*others, answer] if answer.value else others, key=lambda each: order.get(each.name, len(order))
+    )
+    _write(store, case, f"the item “{answer.title}”", answers=answers)
     return Reply(f"{answer.title}: {answer.value or 'cleared'}", case.name)
 
 

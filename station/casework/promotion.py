@@ -12,7 +12,7 @@ from station.store.cases import Case
 from station.store.store import Store
 from station.support.text import counted
 from station.workflows.registry import declaration_of
-from station.workflows.selection import Selection
+from station.workflows.selection import Selection, place_of
 
 
 def promoted_key(case: Case) -> str:
@@ -34,7 +34,8 @@ def promote(store: Store, request: Request) -> Reply:
             measurements = measurements_of(store, field)
             places = measurements.centres[np.isin(measurements.ids, tally.excluded + tally.repeated)]
             without = tuple(places.tolist())
-            fields.append((field, Selection(region=field.region, added=tuple(field.added), without=without)))
+            types = tuple((place_of(measurements, id_), each.label) for id_, each in tally.decisions.items())
+            fields.append((field, Selection(False, field.region, tuple(field.added), None, without, types)))
     if not fields:
         raise StationError("no field of this case counts, so it has nothing to add to the library")
     add_reference(store, case, promoted_key(case), label, fields)

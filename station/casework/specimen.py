@@ -94,9 +94,12 @@ def _apply_edits(entries: dict[int, _Entry], edits: Sequence[Edit]) -> None:
         if entry is None or edit.point is None or (row := row_at(entry.measurements, edit.point)) is None:
             continue
         _apply(edit, entry, row)
+        entry.tally.echoes.discard(int(entry.measurements.ids[row]))
         for earlier, later, placement in links.get(edit.field_id, []):
             if (twin := _twin(entry is earlier, row, earlier, later, placement)) is not None:
-                _apply(edit, later if entry is earlier else earlier, twin)
+                other = later if entry is earlier else earlier
+                _apply(edit, other, twin)
+                other.tally.echoes.add(int(other.measurements.ids[twin]))
 
 
 def _twin(of_earlier: bool, row: int, earlier: _Entry, later: _Entry, placement: Placement) -> int | None:

@@ -14,6 +14,7 @@ from station.imaging.decode import decode_picture
 from station.imaging.encode import encode_png
 from station.imaging.flat_field import corrected
 from station.imaging.frame import Frame
+from station.imaging.overlap import Signature, signature_of
 from station.imaging.quality import Quality, judge
 from station.imaging.region import Region
 from station.settings import Settings
@@ -83,6 +84,7 @@ class Measured(msgspec.Struct):
     summary: Assessment | None  # with `summarise`: what can be said without a library
     labels_png: bytes | None  # with `keep_labels`
     objects: list[ListedObject]  # with `list_objects`
+    signature: Signature | None  # of a table's picture, which may overlap others of its case
 
 
 def measure_all(
@@ -161,6 +163,7 @@ def _measure(job: Job, frame: Frame) -> Measured:
         summary,
         encode_png(labels) if job.keep_labels else None,
         _listed(objects.labels, measurements, summary, workflow.name) if job.list_objects else [],
+        signature_of(frame) if job.selection.subject and measurements.subject is None else None,
     )
 
 

@@ -154,4 +154,5 @@ def _summed_up(
         summary=summary,
         labels_png=None,
         objects=objects,
+        signature=None,
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from station.errors import StationError
 from station.library.labels import adopt_scheme
+from station.library.overlaps import LibraryOverlaps
 from station.library.picture_job import Job, Measured, Recipe, fault_of, measure_all
 from station.store.models import ModelRecord
 from station.store.references import ReferencePicture
@@ -19,7 +20,7 @@ CLEARLY_WORSE = 0.1  # in balanced accuracy
 def measure_library(store: Store, workflow: Workflow, workers: Workers, progress: Progress) -> int:
     """Measures the pictures that this version has not; how many there were."""
     missing = store.references.unmeasured(workflow.name, workflow.version)
-    recipe = Recipe.of(workflow, store.settings)
+    recipe, overlaps = Recipe.of(workflow, store.settings), LibraryOverlaps(store, workflow.version)
 
     def jobs() -> Iterator[tuple[ReferencePicture, Job | str]]:
         for stored in missing:
@@ -40,7 +41,8 @@ def measure_library(store: Store, workflow: Workflow, workers: Workers, progress
             raise StationError(f"reference {stored.reference_id}: {measured}; restore or remove it")
         if stored.selection.subject:  # a person has already judged what came from the station's own cases
             measured.measurements.problem = fault_of(measured, workflow.name)
-        store.references.save_measurements(stored.id, workflow.version, measured.measurements)
+        counted = overlaps.less_repeats(stored, measured.measurements, measured.signature)
+        store.references.save_measurements(stored.id, workflow.version, counted)
         progress("measuring", done, len(missing))
     return len(missing)
 

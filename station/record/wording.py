@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import msgspec
 
 from station.record.case_record import EvidenceLine, QuantityLine, Score, SigningLine, Suggestion
-from station.store.cases import Signing, Tally
+from station.store.cases import Decision, Signing, Tally
 from station.store.fields import StoredField
 from station.support.text import capitalised, counted, local_time, number, score_text
 from station.workflows.assessment import Assessment, Evidence, Quantity
@@ -89,18 +89,25 @@ def changes_by_people(fields: Iterable[tuple[StoredField, Tally]], noun: tuple[s
     of_objects: Counter[str] = Counter()
     of_fields = []
     for field, tally in fields:
-        for label, was in map(msgspec.structs.astuple, tally.decisions.values()):
-            of_objects[
-                "accepted" if label == was else f"changed from {was} to {label}" if was else f"called {label}"
-            ] += 1
+        done = [(id_, "excluded") for id_ in tally.excluded]
+        done += [(id_, _decision_text(each)) for id_, each in tally.decisions.items()]
         for mark, answers in tally.marks.items():
-            of_objects.update(f"{'accepted' if yes else 'rejected'} as a {mark}" for yes in answers.values())
-        of_objects.update({"excluded": len(tally.excluded), "pointed out": len(field.added)})
+            done += [
+                (id_, f"{'accepted' if yes else 'rejected'} as a {mark}") for id_, yes in answers.items()
+            ]
+        of_objects.update(what for id_, what in done if id_ not in tally.echoes)
+        of_objects["pointed out"] += len(field.added)
         if tally.left_out == "excluded by a person":
             of_fields.append(f"Field {field.number} excluded")
         elif field.region:
             of_fields.append(f"Field {field.number} confined to a rectangle")
     return [*(f"{counted(count, *noun)} {what}" for what, count in of_objects.items() if count), *of_fields]
+
+
+def _decision_text(decision: Decision) -> str:
+    if decision.label == decision.was:
+        return "accepted"
+    return f"changed from {decision.was} to {decision.label}" if decision.was else f"called {decision.label}"
 
 
 def _span(low: float | None, high: float | None) -> str:

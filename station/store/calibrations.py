@@ -34,6 +34,13 @@ class Calibrations:
     def all(self) -> list[Calibration]:
         return self._db.rows(Calibration, "SELECT * FROM calibrations ORDER BY camera, objective")
 
+    def carry_over(self, name: str, identity: str) -> None:
+        """What is stored under a name that several cameras may share goes to the first of them to be used."""
+        if name != identity and self._db.value("SELECT 1 FROM calibrations WHERE camera = ?", name):
+            with self._db.transaction():
+                self._db.run("UPDATE OR IGNORE calibrations SET camera = ? WHERE camera = ?", identity, name)
+                self._db.run("DELETE FROM calibrations WHERE camera = ?", name)
+
     def change(self, camera: str, objective: str, **changes: Any) -> None:
         self._db.insert(
             "calibrations", replace=True, **msgspec.structs.asdict(self.of(camera, objective)) | changes

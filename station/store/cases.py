@@ -62,6 +62,7 @@ class Tally(msgspec.Struct):
     repeated: list[int] = []  # counted in another field
     decisions: dict[int, Decision] = {}
     marks: dict[str, dict[int, bool]] = {}
+    echoes: set[int] = set()  # objects that a person decided on through another field
     notes: tuple[str, ...] = ()  # from measuring
 
 

@@ -111,8 +111,11 @@ class References:
         columns = {name: getattr(picture, name) for name in ("picture", "flat_field", "mpp", "selection")}
         return self._db.insert("reference_fields", reference_id=reference_id, **columns)
 
-    def remove_picture(self, field_id: int) -> None:
-        self._db.run("DELETE FROM reference_fields WHERE id = ?", field_id)
+    def rescale_picture(self, workflow: str, field_id: int, mpp: float | None) -> None:
+        """It keeps its place among the pictures of its case, which decides where an overlap counts."""
+        self._db.update("reference_fields", field_id, mpp=mpp)
+        self._db.run("DELETE FROM reference_measurements WHERE field_id = ?", field_id)
+        self.revise(workflow)
 
     def picture(self, field_id: int) -> ReferencePicture | None:
         return self._db.row(ReferencePicture, "SELECT * FROM reference_fields WHERE id = ?", field_id)
@@ -132,7 +135,8 @@ class References:
     def unmeasured(self, workflow: str, version: str) -> list[ReferencePicture]:
         sql = (
             f"SELECT reference_fields.* FROM {_PICTURES} WHERE workflow = ? AND NOT EXISTS "
-            "(SELECT 1 FROM reference_measurements WHERE field_id = reference_fields.id AND version = ?)"
+            "(SELECT 1 FROM reference_measurements WHERE field_id = reference_fields.id AND version = ?) "
+            "ORDER BY reference_id, reference_fields.id"
         )
         return self._db.rows(ReferencePicture, sql, workflow, version)
 

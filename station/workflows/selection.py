@@ -5,7 +5,7 @@ import numpy as np
 
 from station.errors import StationError
 from station.imaging.region import Region
-from station.workflows.protocol import Measurements
+from station.workflows.protocol import TYPE, Measurements
 
 Point = tuple[float, float]
 
@@ -18,15 +18,27 @@ class Selection(msgspec.Struct, frozen=True, omit_defaults=True):
     added: tuple[Region, ...] = ()  # rectangles round objects that a person pointed out
     only: Point | None = None
     without: tuple[Point, ...] = ()
+    types: tuple[tuple[Point, str], ...] = ()  # that a person gave
 
     def of(self, measurements: Measurements) -> Measurements:
         if self.subject and measurements.subject is not None:
             return measurements.only(measurements.ids == measurements.subject)
-        rows = np.arange(len(measurements.ids))
+        rows, measurements = np.arange(len(measurements.ids)), self._retyped(measurements)
         if self.only:
             return measurements.only(rows == row_at(measurements, self.only))
         dropped = [row for place in self.without if (row := row_at(measurements, place)) is not None]
         return measurements.only(np.delete(rows, dropped)) if dropped else measurements
+
+    def _retyped(self, measurements: Measurements) -> Measurements:
+        names = next((column.categories for column in measurements.columns if column.name == TYPE), ())
+        if not (self.types and names):
+            return measurements
+        retyped = msgspec.structs.replace(measurements, values=measurements.values.copy())
+        codes = retyped.column(TYPE)
+        for place, name in self.types:
+            if codes is not None and name in names and (row := row_at(retyped, place)) is not None:
+                codes[row] = names.index(name)
+        return retyped
 
 
 OF_A_ROW = Selection(subject=True)

@@ -15,4 +15,6 @@ def test_a_short_run_of_faults_loses_nothing(program):
     assert report["acknowledged and lost"] == report["refused and applied"] == report["applied twice"] == 0
     assert report["pictures in the wrong case"] == report["deleted cases with a trace"] == 0
     assert report["pictures saved, and taken by themselves"][0] and report["cases deleted"]
+    assert report["signed cases, and those that did not arrive"][1] == 0
+    assert report["cases repeated under another id"] == 0
     assert report["cases unlike the undisturbed run"] == 0

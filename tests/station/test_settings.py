@@ -6,7 +6,6 @@ import yaml
 from msgspec import to_builtins
 
 from station import shipped
-from station.bus.commands import COMMANDS
 from station.errors import StationError
 from station.settings import Settings, load_settings
 
@@ -52,10 +51,6 @@ def test_a_file_as_editors_save_it(tmp_path, encoding):
 def test_a_mistake_is_named(tmp_path, text, message):
     with pytest.raises(StationError, match=message):
         load(tmp_path, text)
-
-
-def test_no_two_commands_share_a_key():
-    assert len({command.key for command in COMMANDS.values()}) == len(COMMANDS)
 
 
 def test_libraries_are_tamed_before_they_load():

@@ -52,10 +52,9 @@ def analyze(
 ) -> None:
     """Outline and measure pictures, storing nothing. Needs no daemon."""
     from station.home import Home
-    from station.imaging.decode import read_file_bytes
+    from station.imaging.decode import picture_files, read_file_bytes
     from station.imaging.region import Region
     from station.library.picture_job import Job, Measured, Recipe, measure_all
-    from station.library.table import picture_files
     from station.slides.whole_slide import is_whole_slide
     from station.support.batch import Progress, Workers
     from station.workflows.registry import build_workflow, declaration_of

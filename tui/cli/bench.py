@@ -135,7 +135,7 @@ def waiting(as_json: Json = False) -> None:
 
 def cameras(as_json: Json = False) -> None:
     """List the local video devices."""
-    from station.cameras.sources import list_devices
+    from station.cameras.devices import list_devices
 
     devices = list_devices()
     if as_json:

@@ -158,6 +158,8 @@ def delete(
     if not (yes or sys.stdin.isatty()):
         raise StationError("nothing was deleted: confirm it on a terminal, or give --yes")
     command("delete", as_json, yes, case=case, reason=reason)
+    for folder in open_store().home.data.glob("replaced-*"):
+        say(f"{folder} is the station that a restore replaced. It may hold this case too.", error=True)
 
 
 @app.command()

@@ -83,7 +83,8 @@ def demo(
 
 def _real_pictures(folder: Path, mpp: float | None) -> "tuple[Table | None, list[Row]]":
     """The library, less the patient whose first case is shown."""
-    from station.library.table import Row, Table, picture_files, read_table
+    from station.imaging.decode import picture_files
+    from station.library.table import Row, Table, read_table
 
     if not (folder / "index.csv").exists():
         if not (files := list(picture_files(folder))):

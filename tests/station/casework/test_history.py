@@ -100,6 +100,7 @@ def test_a_nucleus_that_two_fields_show_is_excluded_in_both(desk, through):
     whole, nucleus = desk.record().assessment.count, desk.ids(fields[through])[3]
     desk.do("exclude", field=fields[through], object=nucleus)
     assert desk.record().assessment.count == whole - 1
+    assert desk.record().changes == ["1 nucleus excluded"]
     desk.do("include", field=fields[1 - through], object=nucleus)
     assert desk.record().assessment.count == whole
 

@@ -78,6 +78,16 @@ def test_a_corrected_patient_id_is_audited_and_reaches_the_library(desk):
     assert [each.patient for each in desk.store.references.cases("tissue")] == ["p-3"]
 
 
+def test_a_promoted_case_brings_its_corrected_types(desk):
+    field = desk.capture()
+    desk.do("reclassify", "other", objects=[(field, id_) for id_ in desk.ids(field)[:5]])
+    desk.record()
+    desk.do("sign", "low grade")
+    desk.do("promote", new_class=True)
+    [picture] = desk.store.references.pictures(desk.store.references.cases("tissue")[0].id)
+    assert picture.selection.of(desk.store.fields.measurements(field)).categories("type")[:5] == ["other"] * 5
+
+
 def test_a_sentence_becomes_no_class_and_a_worse_model_waits(desk, station):
     store = station.train_on_drawings().store
     good = store.models.active("tissue", "default")
