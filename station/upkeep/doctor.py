@@ -15,6 +15,7 @@ from station.bus.client import Client
 from station.cameras.protocol import STARTING, CameraStarting
 from station.cameras.sources import open_camera
 from station.errors import StationError
+from station.handoff.standing import check_handoff, check_templates
 from station.home import Home
 from station.settings import Settings, load_settings
 from station.speech import checks as speech
@@ -57,6 +58,8 @@ class Doctor:
             "backup": self._backup,
             "camera": self._check_camera,
             "calibration": self._calibration,
+            "report templates": lambda: check_templates(self._store),
+            "laboratory system": lambda: check_handoff(self._store),
             "microphone": lambda: self._with_voice(speech.check_microphone),
             "speaker": lambda: self._with_voice(speech.check_speaker),
             "speech model": lambda: self._with_voice(speech.check_speech_model),

@@ -13,7 +13,7 @@ from station.store.pictures import PictureFolder
 from station.support.files import whole_file
 
 MANIFEST, DATABASE = "manifest.json", "station.sqlite"
-CONFIGURATION = ("config.yaml", "phrases/*.yaml")
+CONFIGURATION = ("config.yaml", "phrases/*.yaml", "reports/*.yaml")
 TIME_AS_NAME = "%Y-%m-%dT%H%M%S.%fZ"
 
 

@@ -15,6 +15,7 @@ import platformdirs
 from station import FOLDER_NAME, shipped
 from station.errors import StationError
 from station.home import Home
+from station.settings import load_settings
 
 SERVICE, BACKUP, TIMER = "station.service", "station-backup.service", "station-backup.timer"
 
@@ -52,6 +53,8 @@ class Units:
         if self.system:
             variables["NUMBA_CACHE_DIR"] = home.data / "cache"
         writable = " ".join(_quoted(folder) for folder in dict.fromkeys([home.data, home.config_folder]))
+        if self.system and (handoff := load_settings(home.config).handoff).to and handoff.address is None:
+            writable += " " + _quoted(f"-{handoff.folder}")  # with the dash, it may be absent
         values = {
             "station": f"{_quoted(sys.executable)} -P -m tui.cli",
             "options": " --no-voice" * self.system,

@@ -20,6 +20,7 @@ from tui.cli import (
     daemon,
     dashboard,
     demo,
+    handoff,
     library,
     library_upkeep,
     stability,
@@ -60,6 +61,8 @@ app.add_typer(case.app, name="case")
 library.app.add_typer(library_upkeep.app)
 app.add_typer(library.app, name="library")
 app.add_typer(bench.calibrate, name="calibrate")
+app.add_typer(handoff.report, name="report")
+app.add_typer(handoff.app, name="handoff")
 app.add_typer(voice.app, name="voice")
 app.add_typer(admin.service, name="service")
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from station.home import Home
 from station.upkeep.units import Units
 from tests.running import STATION, until
 
@@ -20,6 +21,8 @@ CHECKOUT = Path(__file__).parents[3]
 @pytest.mark.parametrize("system", [False, True])
 def test_systemd_accepts_the_units(system, tmp_path, monkeypatch, program):
     monkeypatch.setenv("STATION_HOME", str(tmp_path / '100% "odd" home'))
+    Home.find().create()
+    Home.find().config.write_text("handoff: {to: /mnt/laboratory inbox}")
     units = Units(system).render(tmp_path / "back $ups")
     for name, text in units.items():
         (tmp_path / name).write_text(text)
@@ -31,6 +34,7 @@ def test_systemd_accepts_the_units(system, tmp_path, monkeypatch, program):
     assert ("--no-voice" in units["station.service"]) == system
     assert ("Wants=modprobe@videodev.service" in units["station.service"]) == system
     if system:
+        assert '"-/mnt/laboratory inbox"' in units["station.service"]
         subprocess.run(
             [analyze, "security", "--offline=true", "--threshold=30", tmp_path / "station.service"],
             check=True,
