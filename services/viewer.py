@@ -14,7 +14,7 @@ LOADING_BUDGET_S = 60.0
 def _listen_when_free(handover: Handover, pulse: Pulse) -> tuple[socket.socket, Address]:
     while True:
         try:
-            return listen(handover.home, handover.settings.viewer.port, handover.daemon_started)
+            return listen(handover.home, handover.settings.viewer.port)
         except StationError as error:
             pulse.report(str(error), trouble=True)
             time.sleep(TICK_S)
@@ -32,7 +32,7 @@ def main() -> None:
     while not select.select([listener], [], [], TICK_S)[0]:
         beat()
     with pulse.job("loading", LOADING_BUDGET_S):
-        from station.browser.app import serve
+        from station.browser.server import serve
     serve(handover.home, handover.settings, listener, address, beat)
 
 

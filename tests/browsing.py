@@ -56,7 +56,7 @@ def wait_until_drawn(page):
     """Until the picture is there, with outlines on it."""
     page.wait_for_function(
         """() => ["picture", "outlines"].every((id) => {
-            const canvas = document.getElementById(id);
+            const canvas = document.querySelector(`#stage .${id}`);
             const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
             return new Uint32Array(data.buffer).some(Boolean);
         })""",

@@ -1,6 +1,12 @@
-"""Where the page is served, and the secret that opens it."""
+"""Where the page is served, the secret that opens it, and how an open page finds the next secret.
+
+Whenever the viewer is down, anyone on this computer may take its port, and be sent the token by an open page.
+So a token ends with the process that listened. The page also holds a key, which it never sends. With that it
+checks who is at the port now, and works out the new token.
+"""
 
 import errno
+import hmac
 import os
 import secrets
 import socket
@@ -17,12 +23,24 @@ _FILE = "viewer.json"
 
 class Address(msgspec.Struct, frozen=True):
     port: int
-    token: str
-    daemon_started: float
+    key: str  # lasts as long as the viewer finds its port free
+    run: str  # new for each process, and no secret
+
+    @property
+    def token(self) -> str:
+        return self._signed("token")
 
     @property
     def url(self) -> str:
         return f"http://{HOST}:{self.port}/?token={self.token}"
+
+    def proof(self, challenge: str) -> str:
+        """Shows a page that this is its station, and gives nothing away to anyone else."""
+        return self._signed(f"proof {challenge}")
+
+    def _signed(self, purpose: str) -> str:
+        # With the port in it, what is said at one port is worthless at another.
+        return hmac.digest(self.key.encode(), f"{self.port} {self.run} {purpose}".encode(), "sha256").hex()
 
 
 def read_address(home: Home) -> Address | None:
@@ -32,19 +50,17 @@ def read_address(home: Home) -> Address | None:
         return None
 
 
-def listen(home: Home, port: int, daemon_started: float) -> tuple[socket.socket, Address]:
-    """A restarted viewer takes its earlier address again. Port 0 is any free one.
-
-    Whoever else has held the port may have been sent the token by an open page. So a token ends when
-    its port is found taken, and with the daemon.
-    """
+def listen(home: Home, port: int) -> tuple[socket.socket, Address]:
+    """Port 0 is the one of last time, where open pages will look, or else any free one."""
     earlier = read_address(home)
-    if earlier and earlier.daemon_started == daemon_started and (listener := _bind(earlier.port)):
-        return listener, earlier
-    (home.run / _FILE).unlink(missing_ok=True)
-    if (listener := _bind(port)) is None:
-        raise StationError(f"port {port} is in use: free it, or set viewer.port to another or to 0")
-    address = Address(listener.getsockname()[1], secrets.token_urlsafe(32), daemon_started)
+    if earlier and port in (0, earlier.port) and (listener := _bind(earlier.port)):
+        key = earlier.key
+    else:
+        (home.run / _FILE).unlink(missing_ok=True)
+        if (listener := _bind(port)) is None:
+            raise StationError(f"port {port} is in use: free it, or set viewer.port to another or to 0")
+        key = secrets.token_hex(32)
+    address = Address(listener.getsockname()[1], key, secrets.token_hex(16))
     try:
         write_whole(home.run / _FILE, msgspec.json.encode(address))
     except StationError:

@@ -29,7 +29,7 @@ class Guard:
     """
 
     def __init__(self, app: ASGIApp, address: Address) -> None:
-        self._app = app
+        self._app, self._address = app, address
         self._token = address.token.encode()
         port = "" if address.port == 80 else f":{address.port}"
         self._hosts = {HOST + port, "localhost" + port}
@@ -40,11 +40,18 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        app = self._app if self._admits(scope) else PlainTextResponse(_REFUSAL, 403, {"connection": "close"})
+        app = self._app if self._admits(scope) else self._refusal(scope)
         try:
             await app(scope, receive, send_with_headers)
         except Exception as error:  # Starlette has answered 500; uvicorn would log the text
             log_fault(error)
+
+    def _refusal(self, scope: Scope) -> PlainTextResponse:
+        """It answers the challenge of a page that has lost its station: see `address`."""
+        headers = {"connection": "close"}
+        if challenge := Headers(scope=scope).get("station-challenge"):
+            headers |= {"station-run": self._address.run, "station-proof": self._address.proof(challenge)}
+        return PlainTextResponse(_REFUSAL, 403, headers)
 
     def _admits(self, scope: Scope) -> bool:
         headers = Headers(scope=scope)

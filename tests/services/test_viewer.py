@@ -76,6 +76,12 @@ def test_bad_requests_are_refused_with_a_reason(served):
         ("command", {"name": "fly"}, 409),
         ("command", {"name": "undo", "user": "someone else"}, 409),
         ("command", {"name": "sign", "case": "any", "value": "low"}, 409),
+        ("command", {"name": "undo", "case": "any"}, 409),
+        ("crops", {"field": 1, "objects": [1], "side": 0}, 400),
+        ("crops", {"field": 1, "objects": [1] * 201, "side": 20}, 400),
+        ("measurements?field=999&object=1", None, 409),
+        ("neighbour?field=999", None, 409),
+        ("waiting?number=1", None, 409),
         ("tile?field=-1", None, 400),
         ("tile?field=999", None, 409),
         ("live?after=soon", None, 400),
@@ -108,13 +114,25 @@ def test_full_resolution_tiles_are_the_measured_pixels_and_go_with_their_case(se
     assert fetch(served, tile).status == 409
 
 
-def test_the_address_outlasts_the_process_and_stays_secret(served):
+def test_the_token_ends_with_the_process_and_stays_secret(served):
     address, pid = read_address(served.home), served.pid("viewer")
     os.kill(pid, signal.SIGKILL)
     until(lambda: served.pid("viewer") not in (pid, None) and served.client.status().ready)
-    assert read_address(served.home) == address and fetch(served, "state").status == 200
+    assert read_address(served.home).port == address.port and fetch(served, "state").status == 200
+    assert fetch(served, f"/{address.token}/state").status == 403
     assert (served.home.run / "viewer.json").stat().st_mode & 0o777 == 0o600
-    assert address.token not in served.log.read_text() + served.run("status", "--json").stdout
+    said = served.log.read_text() + served.run("status", "--json").stdout
+    assert not any(secret in said for secret in (address.token, address.key, read_address(served.home).token))
+
+
+def test_view_opens_a_browser_without_putting_the_token_on_its_command_line(served, tmp_path, monkeypatch):
+    (browser := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$@" > {tmp_path}/given\n')
+    browser.chmod(0o700)
+    monkeypatch.setitem(served.environment, "BROWSER", str(browser))
+    served.run("view", "--open")
+    signpost = served.home.run / "view.html"
+    assert (tmp_path / "given").read_text().strip() == signpost.as_uri()
+    assert read_address(served.home).url in signpost.read_text() and signpost.stat().st_mode & 0o077 == 0
 
 
 def test_without_the_daemon_view_says_so(station):

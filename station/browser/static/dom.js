@@ -16,29 +16,36 @@ export function make(selector, ...children) {
   return node;
 }
 
-const present = (children) => children.flat(3).filter((child) => child || child === 0);
+const present = (children) => children.flat(4).filter((child) => child || child === 0);
 const drawnFrom = new WeakMap();
 
-/** Fills `node` unless it already shows these `facts`, so that focus and a half-made click survive. */
+/**
+ * Fills `node` unless it already shows these `facts`, so that a half-made click survives.
+ * `build` is given a signal that is aborted when its work is replaced. The focus stays in its place.
+ */
 export function fill(node, facts, build) {
-  const key = JSON.stringify(facts);
-  if (drawnFrom.get(node) === key) return;
-  drawnFrom.set(node, key);
-  node.replaceChildren(...present([build()]));
+  const [key, earlier] = [JSON.stringify(facts), drawnFrom.get(node)];
+  if (earlier && earlier.key === key) return;
+  earlier?.work.abort();
+  const work = new AbortController();
+  drawnFrom.set(node, { key, work });
+  const controls = () => [...node.querySelectorAll("button, summary")];
+  const focused = controls().indexOf(document.activeElement);
+  node.replaceChildren(...present([build(work.signal)]));
+  controls()[focused]?.focus();
 }
 
-export function number(value) {
-  if (!Number.isFinite(value)) return "–";
-  const text = Math.abs(value) >= 999.5 ? Math.round(value).toLocaleString("en") : `${+value.toPrecision(3)}`;
-  return text.replace("-", "−");
+const unfolded = new Set();
+
+/** Stays as the person left it, however often it is built again. */
+export function folded(name, summary, ...children) {
+  const ontoggle = ({ target }) => (target.open ? unfolded.add(name) : unfolded.delete(name));
+  return make("details", { open: unfolded.has(name), ontoggle }, make("summary", summary), ...children);
 }
 
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-export const counted = (count, [one, many]) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
-
-/** The CSS class that colours a class of the library. */
-export const colourOf = (label, classes) =>
-  classes.includes(label) ? `class-${classes.indexOf(label) % 6}` : "";
+export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
+export const swatch = (colour) => make("i.swatch", { style: { "--colour": colour ?? "transparent" } });
 
 export function tell(text, refused = false) {
   $("#message").textContent = capital(text);

@@ -1,21 +1,29 @@
 import socket
 
-from station.browser.address import HOST, listen
+import msgspec
+
+from station.browser.address import HOST, Address, listen
 from station.home import Home
 
 
-def test_a_token_ends_with_its_daemon_or_when_its_port_was_taken(tmp_path):
+def test_a_token_ends_with_its_process_and_the_key_when_the_port_was_taken(tmp_path):
     home = Home.at(tmp_path)
     home.create()
 
-    def address_after_start(daemon_started):
-        listener, address = listen(home, 0, daemon_started)
+    def address_after_start():
+        listener, address = listen(home, 0)
         listener.close()
         return address
 
-    first = address_after_start(1.0)
-    assert address_after_start(1.0) == first
+    first, second = address_after_start(), address_after_start()
+    assert (second.port, second.key) == (first.port, first.key) and second.token != first.token
     with socket.create_server((HOST, first.port)):
-        moved = address_after_start(1.0)
-    assert moved.port != first.port and moved.token != first.token
-    assert address_after_start(2.0).token != moved.token
+        moved = address_after_start()
+    assert moved.port != first.port and moved.key != first.key
+
+
+def test_no_proof_is_a_token_or_holds_at_another_port():
+    address = Address(8400, "key", "run")
+    assert address.token not in {address.proof(challenge) for challenge in ("", "token", " token")}
+    elsewhere = msgspec.structs.replace(address, port=8401)
+    assert elsewhere.token != address.token and elsewhere.proof("asked") != address.proof("asked")

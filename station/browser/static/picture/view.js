@@ -39,6 +39,18 @@ export class View {
     this.fitted = true;
   }
 
+  /** The point of the picture that is in the middle of the screen. */
+  get centre() {
+    return this.inPicture(this.screen.width / 2, this.screen.height / 2);
+  }
+
+  /** So that the box takes up that share of the screen. */
+  closeIn([left, top, right, bottom], share) {
+    const side = Math.min(this.screen.width, this.screen.height);
+    this.zoomTo((share * side) / Math.max(right - left, bottom - top));
+    this.centreOn((left + right) / 2, (top + bottom) / 2);
+  }
+
   centreOn(x, y) {
     this.pan(this.screen.width / 2 - x * this.zoom - this.x, this.screen.height / 2 - y * this.zoom - this.y);
   }

@@ -1,15 +1,18 @@
 // Outlines: finding the one under the pointer, and drawing them.
 
-// Each status differs in its line as well as its colour.
-export const STYLES = {
-  counted: { colour: "#00f08a", dash: [] },
-  excluded: { colour: "#ff3b4e", dash: [], crossed: true },
-  "counted before": { colour: "#ffe14d", dash: [4, 3] },
-  "not counted": { colour: "#ffffff", dash: [1, 3] },
+// The colour is the class's, and the line tells the status.
+export const LINES = {
+  counted: { dash: [] },
+  excluded: { dash: [], crossed: true },
+  "counted before": { dash: [5, 3] },
+  "left out": { dash: [1, 3] },
 };
+export const PLAIN_COLOUR = "#00f08a"; // of an object without a class
 export const QUERY_COLOUR = "#b3a7ff";
 const SHORTEST_STEP = 2; // on the screen: finer detail is skipped
-const THICK_BELOW = 500; // polygons in view; a canvas strokes one-pixel lines many times faster
+const THICK_BELOW = 1500; // polygons in view; a canvas strokes one-pixel lines many times faster
+const LARGE_FROM = 9; // CSS pixels of an object's width: a thick line would cover a smaller one
+const NAMED_FROM = 30;
 
 export class Shapes {
   /** As station.imaging.outlines.Outlines, with `points` flat. */
@@ -67,30 +70,46 @@ export function trace(context, points, { x, y, zoom }) {
   context.closePath();
 }
 
-export function drawOutlines(context, polygons, view, statusOf) {
-  const thick = polygons.length < THICK_BELOW;
+/** `styleOf(id)` gives {status, colour, filled, name}. */
+export function drawOutlines(context, polygons, view, styleOf) {
+  const [thick, unit] = [polygons.length < THICK_BELOW, devicePixelRatio];
   context.lineJoin = "round";
-  for (const [status, group] of Map.groupBy(polygons, ({ id }) => statusOf(id))) {
-    const { colour, dash, crossed } = STYLES[status];
-    context.lineWidth = crossed ? 2 * devicePixelRatio : thick ? 1.3 * devicePixelRatio : 1;
-    // A broken line lies on a dark one, or it would be lost on pale glass.
-    const strokes = [...(dash.length ? [["#0008", []]] : []), [colour, dash]];
-    for (const { points, box } of group) {
-      context.beginPath();
-      trace(context, points, view);
-      if (crossed) {
-        const [left, top, right, bottom] = view.onScreen(...box);
-        context.moveTo(left, top);
-        context.lineTo(right, bottom);
-        context.moveTo(right, top);
-        context.lineTo(left, bottom);
-      }
-      for (const [style, lengths] of strokes) {
-        context.strokeStyle = style;
-        context.setLineDash(lengths.map((length) => length * devicePixelRatio));
-        context.stroke();
-      }
+  for (const { id, points, box } of polygons) {
+    const { status, colour, filled } = styleOf(id);
+    const { dash, crossed } = LINES[status];
+    context.beginPath();
+    trace(context, points, view);
+    if (filled) Object.assign(context, { fillStyle: `${colour}aa` }).fill();
+    if (crossed) {
+      const [left, top, right, bottom] = view.onScreen(...box);
+      context.moveTo(left, top);
+      context.lineTo(right, bottom);
+      context.moveTo(right, top);
+      context.lineTo(left, bottom);
     }
+    const large = thick && (box[2] - box[0]) * view.zoom > LARGE_FROM * unit;
+    const width = (large || crossed ? 1.6 : 1) * unit;
+    if (dash.length) context.setLineDash(dash.map((length) => length * unit));
+    // A dark line lies under it, or a pale colour would be lost on glass.
+    if (large) Object.assign(context, { strokeStyle: "#0004", lineWidth: width + 1.5 * unit }).stroke();
+    Object.assign(context, { strokeStyle: colour, lineWidth: width }).stroke();
+    if (dash.length) context.setLineDash([]);
+  }
+}
+
+/** Under each object that is large enough, so that no class is told by its colour alone. */
+export function drawNames(context, polygons, view, styleOf) {
+  const unit = devicePixelRatio;
+  Object.assign(context, { font: `${11 * unit}px sans-serif`, textAlign: "center" });
+  for (const { id, box } of polygons) {
+    const [left, , right, bottom] = view.onScreen(...box);
+    const name = right - left >= NAMED_FROM * unit && styleOf(id).name;
+    if (!name) continue;
+    const [middle, width] = [(left + right) / 2, context.measureText(name).width + 8 * unit];
+    context.fillStyle = "#0d0f14c0";
+    context.fillRect(middle - width / 2, bottom + 3 * unit, width, 15 * unit);
+    context.fillStyle = "#fff";
+    context.fillText(name, middle, bottom + 14 * unit);
   }
 }
 

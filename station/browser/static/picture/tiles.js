@@ -1,7 +1,6 @@
-// A stored field, fetched in tiles at the size it is seen at.
+// A stored picture, fetched in tiles at the size it is seen at.
 
-import { ask, table } from "./api.js";
-import { tell } from "./dom.js";
+import { ask, persist, table } from "../api.js";
 
 const SIDE = table.tile_side;
 const SPARE_TILES = 64; // kept beyond those on screen
@@ -11,8 +10,10 @@ export class Tiles {
   #bitmaps = new Map(); // least recently drawn first
   #asked = new Set();
   #fetching = 0;
-  #closed = false;
+  #life = new AbortController();
+  failure = null; // why a tile is being asked for again
 
+  /** `field` is {id, width, height}, with `reference` if it is the library's. */
   constructor(field, onLoad) {
     this.field = field;
     this.onLoad = onLoad;
@@ -38,7 +39,7 @@ export class Tiles {
   }
 
   close() {
-    this.#closed = true;
+    this.#life.abort();
     this.#keepOnly(0);
   }
 
@@ -62,15 +63,18 @@ export class Tiles {
   async #fetch({ key, place }) {
     this.#asked.add(key);
     this.#fetching++;
-    try {
-      const response = await ask("tile", { field: this.field.id, ...place });
-      this.#bitmaps.set(key, await createImageBitmap(await response.blob()));
-    } catch (error) {
-      if (!this.#closed) tell(`The picture cannot be shown: ${error.message}`, true);
-    }
+    const [{ id, reference }, { signal }] = [this.field, this.#life];
+    const attempt = async () =>
+      createImageBitmap(await (await ask("tile", { field: id, reference, ...place }, { signal })).blob());
+    const bitmap = await persist(attempt, signal, (error) => {
+      this.failure = `the picture cannot be shown yet: ${error.message}`;
+      this.onLoad();
+    });
+    if (!bitmap) return;
+    this.#bitmaps.set(key, bitmap);
     this.#fetching--;
-    if (this.#closed) this.#keepOnly(0);
-    else this.onLoad();
+    this.failure = null;
+    this.onLoad();
   }
 
   #keepOnly(count) {
