@@ -9,7 +9,6 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from station.cameras.devices import NUMBERED, device_path
-from station.cameras.devices import list_devices as list_devices
 from station.cameras.protocol import Camera
 from station.cameras.settings import CameraSettings
 from station.errors import StationError

@@ -56,9 +56,6 @@ def signature_of(frame: Frame) -> Signature:
     return Signature(rescale(grey, min(THUMBNAIL_SIDE / max(width, height), 0.75)), width, height, frame.mpp)
 
 
-sign = signature_of
-
-
 def locate_all(new: Signature, earlier: Sequence[Signature]) -> list[Placement | None]:
     """Where each earlier field lies in the new one, if it shares tissue with it."""
     pairs = [pair for number, each in enumerate(earlier) for pair in _pairs(new, each, number)]

@@ -11,6 +11,7 @@ from station.store.references import ReferencePicture
 from station.store.store import Store
 from station.workflows.protocol import Measurements
 
+ALL_REPEATED = "other pictures of its case show the same"
 COMPARED_WITH = 1000  # earlier pictures of a case; a station's own case holds no more
 
 

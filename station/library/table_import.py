@@ -8,6 +8,7 @@ import msgspec
 from station.errors import StationError
 from station.imaging.decode import read_file_bytes
 from station.library.labels import class_for, patient_key
+from station.library.overlaps import ALL_REPEATED, LibraryOverlaps
 from station.library.picture_job import Job, Measured, Recipe, fault_of, measure_all
 from station.library.table import Row, Table, case_key
 from station.store.pictures import digest
@@ -42,6 +43,7 @@ class _Import:
     def __init__(self, store: Store, workflow: Workflow, outcome: Imported) -> None:
         self._store, self._workflow, self._outcome = store, workflow, outcome
         self._recipe = Recipe.of(workflow, store.settings)
+        self._overlaps = LibraryOverlaps(store, workflow.version)
 
     def run(self, rows: list[Row], workers: Workers, progress: Progress) -> Imported:
         results = enumerate(measure_all(self._jobs(rows), len(rows), workers), 1)
@@ -97,16 +99,18 @@ class _Import:
         if measured is None or self._held(row, picture):
             self._outcome.already_there += 1
             return
-        if held:
-            references.remove_picture(held.id)
         self._store.pictures.check_present(picture)
         case_name, patient = row.case or row.patient or row.written, patient_key(row.patient, key)
         new_case = ReferenceCase(key=key, name=case_name, label=row.label, patient=patient)
         reference_id = case.id if case else references.add(name, new_case)
-        stored = ReferencePicture(picture=picture, selection=OF_A_ROW, mpp=measured.measurements.mpp)
-        field_id = references.add_picture(name, reference_id, stored)
-        measured.measurements.problem = fault = fault_of(measured, self._workflow.name)
-        references.save_measurements(field_id, self._workflow.version, measured.measurements)
+        mpp = measured.measurements.mpp
+        stored = ReferencePicture(picture=picture, selection=OF_A_ROW, mpp=mpp, reference_id=reference_id)
+        if held:
+            references.rescale_picture(name, held.id, mpp)
+        stored.id = held.id if held else references.add_picture(name, reference_id, stored)
+        measured.measurements.problem = fault = fault_of(measured, name)
+        counted = self._overlaps.less_repeats(stored, measured.measurements, measured.signature)
+        references.save_measurements(stored.id, self._workflow.version, counted)
         self._outcome.added += 1
-        if fault:
-            self._outcome.left_out.append(f"{row.where}: {row.written}: {fault}")
+        if not counted.sound:
+            self._outcome.left_out.append(f"{row.where}: {row.written}: {fault or ALL_REPEATED}")

@@ -7,8 +7,10 @@ import msgspec
 
 from station.errors import StationError
 from station.imaging.decode import read_file_bytes
+from station.imaging.overlap import Signature
 from station.library.assessor import Assessor
 from station.library.labels import patient_key
+from station.library.overlaps import ALL_REPEATED, less_repeats
 from station.library.picture_job import Job, Measured, Recipe, fault_of, measure_all
 from station.library.table import Row, Table
 from station.store.pictures import digest
@@ -68,6 +70,12 @@ def _assess(assessor: Assessor, measured: list[tuple[Row, Measured]], patient: s
     """Bad pictures are left out. With none but bad ones there are scores, and no decision."""
     faults = [fault_of(result, assessor.workflow.name) for _, result in measured]
     fields = [Field(number, result.measurements) for number, (_, result) in enumerate(measured, 1)]
+    earlier: list[Signature] = []
+    for index, (_, result) in enumerate(measured):
+        if result.signature and not faults[index]:
+            fields[index].measurements = less_repeats(result.measurements, result.signature, earlier)
+            faults[index] = None if fields[index].measurements.sound else ALL_REPEATED
+            earlier.append(result.signature)
     sound = [field for field, fault in zip(fields, faults, strict=True) if not fault]
     assessment, _ = assessor.assess(Specimen(sound or fields, patient))
     if sound:

@@ -167,7 +167,7 @@ class Doctor:
 
     def _try_camera(self) -> str:
         settings, until = self._settings, time.monotonic() + CAMERA_START_S
-        with closing(open_camera(settings.source, settings.workflow)) as camera:
+        with closing(open_camera(settings.source, settings.workflow, settings.camera)) as camera:
             self._camera, self._objective = camera.name, self._store.calibrations.objective
             while True:
                 try:

@@ -4,6 +4,7 @@ import zipfile
 import pytest
 
 from station.errors import StationError
+from station.imaging.encode import encode_png
 from station.library import table_import
 from station.library.archive import export_archive, import_archive
 from station.library.assessor import Assessor
@@ -11,11 +12,11 @@ from station.library.corrections import relabel_reference, remove_reference
 from station.library.simulated import draw_table
 from station.library.table import Row, Table
 from station.library.table_query import query_table
-from station.library.training import train
+from station.library.training import measure_library, train
 from station.store.pictures import digest
 from station.support.batch import Workers
 from station.workflows.protocol import Specimen
-from station.workflows.registry import build_workflow
+from station.workflows.registry import build_slide, build_workflow
 from tests.running import Station
 
 ALONE = Workers(1)
@@ -125,7 +126,7 @@ def test_edits_are_noticed_and_an_earlier_model_can_return(station, table):
     remove_reference(store, "tissue", 1)
     store.pictures.discard_released()
     assert not store.pictures.path(picture).exists()
-    assert relabel_reference(store, "tissue", 2, "HIGH-GRADE").endswith("to high grade")
+    assert relabel_reference(store, "tissue", 2, "HIGH-GRADE", False).endswith("to high grade")
     assessor = Assessor(store, workflow(station))
     assert "the library has changed since this model was trained" in assessor.assess(Specimen([]))[0].warnings
     second, _ = fit(station)
@@ -158,6 +159,32 @@ def test_a_library_travels_as_one_file(station, table, tmp_path):
         file.write_bytes(file.read_bytes()[:-200])
         with pytest.raises(StationError, match="not a whole library file"):
             import_archive(other.store, "tissue", file)
+
+
+def test_no_nucleus_of_a_tables_case_counts_twice(station, tmp_path):
+    whole = build_slide("tissue", "high grade", 5).view(0, 0, 640, 320, 0.5)
+    views = {"whole": whole, "left": whole[:, :416], "turned": whole[::-1, :223:-1], "again": whole[:, 8:400]}
+    for name, rgb in views.items():
+        (tmp_path / f"{name}.png").write_bytes(encode_png(rgb.copy()))
+
+    def rows(*names, mpp=0.5):
+        return [Row(name, name, tmp_path / f"{name}.png", "high grade", "P", mpp=mpp) for name in names]
+
+    def in_library():
+        [reference] = station.store.references.cases("tissue")
+        pictures, version = station.store.references.pictures(reference.id), workflow(station).version
+        return sum(len(station.store.references.measurements(each.id, version).ids) for each in pictures)
+
+    once = pytest.approx(ask(station, *rows("whole"))[0].count, rel=0.04)
+    assert ask(station, *rows("left", "turned", "again"))[0].count == once
+    add(station, rows("left"))
+    assert "show the same" in add(station, rows("turned", "again")).left_out[0]
+    assert in_library() == once
+    add(station, rows("left", mpp=0.501))
+    assert in_library() == once
+    station.store.db.run("DELETE FROM reference_measurements")
+    assert measure_library(station.store, workflow(station), ALONE, lambda *_: None) == 3
+    assert in_library() == once
 
 
 def test_an_archives_member_that_is_no_picture_is_refused(station, table, tmp_path):
@@ -202,6 +229,6 @@ def test_a_reference_removed_during_training_reaches_no_model(station, table):
         if (step, done) == ("fitting", 0):
             station.store.references.remove("tissue", 1)
 
-    with pytest.raises(StationError, match="removed during training"):
+    with pytest.raises(StationError, match="during training"):
         train(station.store, workflow(station), ALONE, remove_one)
     assert not station.store.models.all("tissue")
