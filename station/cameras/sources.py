@@ -34,7 +34,7 @@ def open_camera(
 
 
 def check_source(source: str) -> None:
-    """Raises StationError for a source that can never work. Opens nothing and loads no driver."""
+    """Raises StationError for a source that can never work. Opens no camera and loads no driver."""
     _opener(source, "", CameraSettings(), False)
 
 
@@ -80,6 +80,11 @@ def _path_opener(source: str, start_up: bool) -> Callable[[], Camera]:
     if not source.strip() or (source_name(source) != source and not (is_folder or is_file)):
         raise StationError("the source is not sim, a folder, a device number, a video, a URL or a .cfg file")
     if suffix in SUFFIXES:
+        from station.slides.whole_slide import WholeSlide, is_whole_slide
+
+        if suffix == ".svs" or is_whole_slide(path):
+            WholeSlide(path)  # which refuses a file that cannot be opened
+            return partial(_open_slide, path)
         raise StationError(
             f"{source} is one picture: give its folder as the source, or use `station capture`"
         )
@@ -129,6 +134,12 @@ def _open_micro_manager(configuration: Path, start_up: bool) -> Camera:
     from station.cameras.micro_manager import MicroManagerCamera
 
     return MicroManagerCamera(configuration, start_up)
+
+
+def _open_slide(path: Path) -> Camera:
+    from station.cameras.virtual import VirtualMicroscope
+
+    return VirtualMicroscope(path)
 
 
 def _open_folder(folder: Path) -> Camera:

@@ -35,9 +35,10 @@ def picture_files(folder: Path) -> Iterator[Path]:
     """All that look like a picture, in a fixed order, without hidden files."""
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in sorted(names):
-            if not name.startswith(".") and looks_like_picture(name):
-                yield Path(parent, name)
+        pictures = [name for name in sorted(names) if not name.startswith(".") and looks_like_picture(name)]
+        # A DICOM slide is a folder of files, and any one of them opens it.
+        further_levels = set([name for name in pictures if name.lower().endswith(".dcm")][1:])
+        yield from (Path(parent, name) for name in pictures if name not in further_levels)
 
 
 def read_picture(path: Path | str, mpp: float | None = None) -> Frame:

@@ -128,7 +128,8 @@ def _carried_back(new: View, earlier: View, turn: complex, shift: complex) -> tu
         np.pad(np.ones(np.subtract(each.grey.shape, 4), np.uint8), 2) for each in (new, earlier)
     )
     seen = cv2.warpAffine(_detail(new), warp, earlier.size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-    return seen, inside & cv2.warpAffine(new_inside, warp, earlier.size, flags=cv2.WARP_INVERSE_MAP)
+    shown = cv2.warpAffine(new_inside, warp, earlier.size, flags=cv2.WARP_INVERSE_MAP)
+    return seen, cv2.bitwise_and(inside, shown)
 
 
 def _agreement(seen: np.ndarray, earlier: View, shared: np.ndarray) -> float:

@@ -54,7 +54,10 @@ class Units:
             variables["NUMBA_CACHE_DIR"] = home.data / "cache"
         writable = " ".join(_quoted(folder) for folder in dict.fromkeys([home.data, home.config_folder]))
         if self.system and (handoff := load_settings(home.config).handoff).to and handoff.address is None:
-            writable += " " + _quoted(f"-{handoff.folder}")  # with the dash, it may be absent
+            folder = (
+                Path(f"~{self.user}{handoff.to[1:]}").expanduser() if handoff.to[0] == "~" else handoff.to
+            )
+            writable += " " + _quoted(f"-{folder}")  # with the dash, it may be absent
         values = {
             "station": f"{_quoted(sys.executable)} -P -m tui.cli",
             "options": " --no-voice" * self.system,

@@ -88,7 +88,11 @@ def restore(
     with progress_bars() as show:
         outcome, aside = restore_into(Home.find(), folder, show, snapshot, replace, skip_damaged)
     summary = f"Restored {outcome.snapshot} with {counted(outcome.pictures, 'picture')}"
-    _report(outcome, summary + (f"; what was here is in {aside}: delete that once you are sure" if aside else ""), as_json)
+    _report(
+        outcome,
+        summary + (f"; what was here is in {aside}: delete that once you are sure" if aside else ""),
+        as_json,
+    )
 
 
 def _report(outcome: "Outcome", summary: str, as_json: bool) -> None:

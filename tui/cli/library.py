@@ -44,6 +44,7 @@ def import_cases(
 ) -> None:
     """Add reference cases from a table, or from a .zip that `library export` wrote."""
     from station.library.archive import import_archive
+    from station.library.slide_rows import with_slides_as_fields
     from station.library.table import read_table
     from station.library.table_import import import_table
     from station.support.batch import Workers
@@ -57,7 +58,7 @@ def import_cases(
         reading = {"columns_used": table.used, "columns_unused": table.unused, "remarks": table.remarks}
         if not as_json:
             _say_how_read(table, error=False)
-        with progress_bars() as show:
+        with with_slides_as_fields(table, workflow.name, store.home.data) as table, progress_bars() as show:
             outcome = import_table(store, workflow, table, Workers(jobs, scheduler), show)
     classes = store.references.classes(workflow.name)
     summary = f"{counted(outcome.added, 'picture')} added, {outcome.already_there:,} there already"
@@ -141,6 +142,7 @@ def query(
     """Assess a table's cases against the library, ignoring their labels and storing nothing."""
     import msgspec
 
+    from station.library.slide_rows import with_slides_as_fields
     from station.library.table import read_table
     from station.library.table_query import query_table
     from station.support.batch import Workers
@@ -149,8 +151,8 @@ def query(
     store, workflow = open_library(workflow_name, method)
     table = read_table(path, labelled=False, mpp=mpp)
     _say_how_read(table, error=True)  # standard output has a line for each case, and no other
-    errors = list(table.problems)
-    with progress_bars() as show:
+    with with_slides_as_fields(table, workflow.name, store.home.data) as table, progress_bars() as show:
+        errors = list(table.problems)
         for answer in query_table(store, workflow, table, Workers(jobs), show):
             errors += answer.errors
             if as_json:

@@ -23,13 +23,28 @@ def test_names_hold_no_password(source, name):
 
 
 @pytest.mark.parametrize(
-    "source", ["", "sim:big", "sim:9x9", "rtsp://", "rstp://a:hunter2@x/", "rtsp:/a:hunter2@x/", "field.png"]
+    "source",
+    [
+        "",
+        "sim:big",
+        "sim:9x9",
+        "rtsp://",
+        "rstp://a:hunter2@x/",
+        "rtsp:/a:hunter2@x/",
+        "field.png",
+        "gone.svs",
+    ],
 )
 def test_a_source_that_can_never_work_is_refused(source):
     for attempt in (check_source, open_camera):
         with pytest.raises(StationError) as refused:
             attempt(source)
         assert "hunter2" not in str(refused.value)
+
+
+def test_a_slide_file_is_a_microscope(data):
+    camera = open_camera(str(next(data.glob("slides/*.svs"))))
+    assert camera.name == "virtual microscope" and camera.read().mpp == pytest.approx(0.5, abs=0.01)
 
 
 def test_the_simulator_takes_a_size_and_a_workflow():
