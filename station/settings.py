@@ -140,9 +140,10 @@ def _as_typed(value: Any, kind: Any) -> Any:
 def _explain(message: str) -> str:
     """msgspec's complaint, with the key's name and what it accepts."""
     complaint, _, place = message.partition(" - at `$.")
-    keys, kind = re.findall(r"[a-z_]+", place), _SETTINGS
+    keys, kind = re.findall(r"[a-z_]\w*", place), _SETTINGS
     for key in keys:
         kind = next(field.type for field in kind.fields if field.name == key)
+        kind = kind.value_type if isinstance(kind, msgspec.inspect.DictType) else kind
     if unknown := re.search(r"unknown field `(.*)`", complaint):
         known = ", ".join(field.name for field in kind.fields)
         return f"unknown key {'.'.join([*keys, unknown[1]])}: expected one of {known}"

@@ -47,13 +47,19 @@ class Desk:
         return self.store.journal.once(request, lambda: intake.add(request, candidate, picture)).field
 
     def watch(self, frames, survey=False):
-        """Follows live frames as the capture service does."""
-        surveyor = Survey(self.store, self.intake, self.navigator)
+        """Follows live frames as the capture service does. Gives the times of those that a survey kept."""
+        surveyor, times, examine = Survey(self.store, self.intake, self.navigator), [], self.intake.examine
+        examined = []
+        self.intake.examine = lambda case, shot, lead: (
+            examined.append(shot.frame.taken) or examine(case, shot, lead)
+        )
         for frame in frames:
             case, quality = self.store.cases.current(), judge(frame)
             self.navigator.follow(case, frame, quality)
-            if survey:
-                surveyor.consider(case, frame, Shot(frame, "camera"), quality)
+            if survey and surveyor.consider(case, frame, Shot(frame, "camera"), quality):
+                times.append(examined[-1])
+        del self.intake.examine
+        return times
 
     def record(self):
         """Does what the stages and grading would."""

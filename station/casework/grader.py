@@ -6,7 +6,8 @@ from station.library.labels import patient_key
 from station.store.cases import Case, Verdict
 from station.store.fields import StoredField
 from station.store.store import Store
-from station.workflows.protocol import Measurements, Specimen
+from station.workflows.assessment import Assessment
+from station.workflows.protocol import TYPE, Field, Measurements, Specimen
 from station.workflows.registry import build_workflow
 
 
@@ -40,6 +41,7 @@ class Grader:
             fields, patient_key(case.patient, f"case {case.id}"), case.query, inputs=case.inputs
         )
         assessment, record = assessor.assess(specimen)
+        _name_exhibits(assessment, fields)
         for result in assessment.fields:
             if result.left_out:
                 tallies[result.field].counted, tallies[result.field].left_out = 0, result.left_out
@@ -49,3 +51,10 @@ class Grader:
         if self._store.references.simulated and fields and not case.simulated:
             assessment.label, assessment.reason = None, "the library is simulated and this case is not"
         return Verdict(assessment, workflow.method, workflow.version, record.id if record else None, tallies)
+
+
+def _name_exhibits(assessment: Assessment, fields: list[Field]) -> None:
+    by_id = {field.id: field.measurements for field in fields}
+    for exhibit in (each for gallery in assessment.galleries for each in gallery.exhibits):
+        found = by_id[exhibit.field]
+        exhibit.type = next(iter(found.only(found.ids == exhibit.object).categories(TYPE)), None)

@@ -162,7 +162,10 @@ def _galleries(assessment: Assessment, describe: Describer) -> list[GalleryRecor
             gallery.title,
             gallery.mark,
             [
-                ExhibitLine(**msgspec.structs.asdict(describe(each.field, each.object)), caption=each.caption)
+                ExhibitLine(
+                    **msgspec.structs.asdict(describe(each.field, each.object, each.type)),
+                    caption=each.caption,
+                )
                 for each in gallery.exhibits
             ],
         )

@@ -64,6 +64,7 @@ class Exhibit(msgspec.Struct, array_like=True):
     field: int
     object: int
     caption: str = ""  # such as "177 µm²"
+    type: str | None = None  # the station fills it in from the TYPE column
 
 
 class Gallery(msgspec.Struct):

@@ -42,7 +42,7 @@ with tempfile.TemporaryDirectory() as name, Station(Path(name, "home"), LOGNAME=
         "calibrate scale 20 --mpp 0.5",
     ):
         station.run(*command.split())
-        station.settled()
+        station.record()
     station.stop()
     copy_database(station.home.database, Path(name, "station.sqlite"))
     with tarfile.open(Path(__file__).with_name(f"format-{len(MIGRATIONS)}.tar.xz"), "x:xz") as archive:

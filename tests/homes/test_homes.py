@@ -38,7 +38,7 @@ def test_a_released_home_opens_whole(version, tmp_path):
         station.start()
         until(lambda: not station.store.models.training_due("tissue"))
         assert station.store.models.active("tissue", "default").cases == 12
-        still_open = station.settled("SIM-2")
+        still_open = station.record("SIM-2")
         assert still_open.assessment.scores
         assert still_open.fields[0].region.width == 300 and still_open.assessment.count > 20
         assert station.json("case", "show", "SIM-1") == signed

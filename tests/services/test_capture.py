@@ -43,15 +43,15 @@ def test_a_capture_is_of_the_moment_of_asking_or_is_refused(microscope):
     with pytest.raises(StationError, match="moment of asking is gone"):
         microscope.send("capture", moment=time.monotonic() - 1)  # sent during the restart
     assert microscope.pid("capture") != pid
-    assert len(microscope.settled().fields) == 1
+    assert len(microscope.record().fields) == 1
 
 
 def test_automatic_capture_stops_at_enough_and_simulated_data_stays_apart(microscope, tmp_path):
     microscope.send("new_case", "M-2")
     microscope.send("automatic_on")
-    until(lambda: microscope.settled().assessment.count >= 350, 120)
+    until(lambda: microscope.record().assessment.count >= 350, 120)
     until(lambda: not microscope.client.status().of("capture").values["automatic"])
-    view = microscope.settled()
+    view = microscope.record()
     assert view.case.simulated and len(view.fields) > 1
     assert not any(field.quality.problem for field in view.fields)
     with pytest.raises(StationError, match="simulated and real fields"):
@@ -67,7 +67,7 @@ def test_automatic_capture_does_not_carry_over_to_the_next_case(microscope):
     until(lambda: microscope.client.status().of("capture").values["automatic"])
     microscope.send("new_case", "M-4")
     until(lambda: not microscope.client.status().of("capture").values["automatic"])
-    assert microscope.settled().fields == []
+    assert microscope.record().fields == []
 
 
 def test_a_stalled_viewer_does_not_grow_the_publisher(tmp_path):
@@ -89,7 +89,7 @@ def test_the_watched_folder_takes_each_file_once_and_never_guesses_its_case(stat
     whole = draw_field(tmp_path / "whole.png")[0].read_bytes()
 
     def sources():
-        return [field.source for field in station.settled().fields]
+        return [field.source for field in station.record().fields]
 
     station.start(folder).send("new_case", "W-1")
     (folder / "slow é.PNG").write_bytes(whole[:5000])
@@ -122,8 +122,8 @@ def test_calibration_is_bound_to_each_field_by_objective(station, tmp_path):
     for number, objective in enumerate(("20", "40", "10"), 1):
         station.send("objective", objective)
         (folder / f"{number}.png").write_bytes(encode_png((even * lamp).astype(np.uint8)))
-        until(lambda number=number: len(station.settled().fields) == number)
-    fields = station.settled().fields
+        until(lambda number=number: len(station.record().fields) == number)
+    fields = station.record().fields
     assert [(field.objective, field.mpp) for field in fields] == [("20", 0.5), ("40", 0.25), ("10", None)]
     errors = [
         np.abs(load_frame(station.store.pictures, field).rgb - even.astype(int)).mean() for field in fields
@@ -138,5 +138,5 @@ def test_a_missing_camera_is_a_state_and_files_still_work(station, tmp_path):
     with pytest.raises(StationError, match="camera lost"):
         station.send("capture")
     station.capture(*draw_field(tmp_path / "field.png"))
-    assessment = station.settled().assessment
+    assessment = station.record().assessment
     assert assessment.count > 30 and assessment.label is None and "library" in assessment.reason

@@ -33,7 +33,7 @@ def test_killing_any_process_loses_no_acknowledged_capture(station, tmp_path):
             station.start()
         until(lambda name=name, before=before: pids(station).get(name, 0) != before.get(name))
         station.wait_ready()
-    fields = station.settled().fields
+    fields = station.record().fields
     assert [field.id for field in fields] == acknowledged
     assert all(field.count > 30 for field in fields)
 
@@ -83,11 +83,11 @@ def test_only_a_stages_own_crashes_use_up_a_fields_attempts(station, tmp_path):
             os.kill(pid := station.pid("segmentation"), signal.SIGKILL)
             until(lambda pid=pid: station.pid("segmentation") != pid)
         station.wait_ready()
-    assert "crashed on it 3 times" in station.settled().fields[0].error
+    assert "crashed on it 3 times" in station.record().fields[0].error
     stored.unlink()
     station.store.pictures.put(path.read_bytes())
     station.send("retry")
-    assert station.settled().fields[0].count > 30
+    assert station.record().fields[0].count > 30
 
 
 def test_a_full_queue_and_a_full_disk_refuse_in_words(tmp_path):
@@ -106,7 +106,7 @@ def test_a_full_queue_and_a_full_disk_refuse_in_words(tmp_path):
         with pytest.raises(StationError, match="disk is nearly full"):
             station.send("capture")
         assert "disk is full" in station.client.status().of("capture").detail
-        assert len(station.settled().fields) == 2
+        assert len(station.record().fields) == 2
         assert [file.name for file in station.home.pictures.glob("*/*")] == [picture]
 
 
@@ -125,7 +125,7 @@ def test_the_default_daemon_connects_to_nothing_outside(tmp_path, program):
         station.start("sim", prefix=strace).send("new_case", "N-1")
         try:
             until(lambda: station.send("capture"))
-            assert station.settled().fields[0].state == "measured"
+            assert station.record().fields[0].state == "measured"
         finally:
             psutil.Process(station.process.pid).children()[0].terminate()  # strace ends with its child
             station.process.wait(30)

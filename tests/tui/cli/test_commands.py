@@ -77,7 +77,7 @@ def test_one_bad_file_does_not_stop_a_capture(daemon, tmp_path):
         (True, False),
         (False, True),
     ]
-    assert "scale" in daemon.settled().assessment.reason  # pixels are never compared with micrometres
+    assert "scale" in daemon.record().assessment.reason  # pixels are never compared with micrometres
 
 
 @pytest.mark.parametrize(
