@@ -19,7 +19,6 @@ class Dashboard(App[None]):
     TITLE = "Microscope station"
     CSS_PATH = "dashboard.tcss"
     COMMANDS: ClassVar = {Palette}
-    ALLOW_SELECT = False  # a drag draws a region
 
     def __init__(self, home: Home, settings: Settings, graphics: Graphics | None = None) -> None:
         super().__init__()

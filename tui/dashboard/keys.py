@@ -8,11 +8,16 @@ from textual.keys import key_to_character
 from station.bus.commands import COMMANDS
 from tui.dashboard.theme import KEY, MUTED, clickable, joined, line
 
-COMMAND_BY_CHARACTER = {key_to_character(command.key): name for name, command in COMMANDS.items()}
+KEYED_COMMANDS = [command for command in COMMANDS.values() if command.key]  # the palette has the others too
+COMMAND_BY_CHARACTER = {key_to_character(command.key): command.name for command in KEYED_COMMANDS}
+_ARROWS = {"up": "↑", "down": "↓", "left": "←", "right": "→"}
 
 
 def key_label(key: str) -> str:
-    return (key_to_character(key) or "").strip() or key
+    if key.startswith("shift+"):
+        return "shift+" + key_label(key.removeprefix("shift+"))
+    character = key_to_character(key) or " "
+    return character if character.isprintable() and character != " " else _ARROWS.get(key, key)
 
 
 def key_of(command: str) -> str:

@@ -1,20 +1,29 @@
 """A field with its outlines, and rows of small pictures, as pixels of any size."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import cv2
 import msgspec
 import numpy as np
+from PIL.ImageColor import getrgb
 
 from station.imaging.outlines import SUBPIXEL_BITS, Outlines
 from station.imaging.region import Region
 from station.imaging.resize import rescale
+from station.record.case_record import ObjectRecord
 from tui.dashboard.theme import BACKGROUND
 
-COUNTED, UNCOUNTED, EXCLUDED, CHOSEN = (0, 225, 150), (150, 150, 150), (255, 40, 40), (255, 225, 0)
+Point = tuple[float, float]
+UNTYPED, UNCOUNTED, EXCLUDED, CHOSEN = (0, 225, 150), (150, 150, 150), (255, 40, 40), (255, 225, 0)
+PICKED = (70, 130, 255)
 STROKE, TINT = 2, 0.42
 SMALLEST_RING_PX = 16
+
+
+def middle(box: Region) -> Point:
+    return box.x + box.width / 2, box.y + box.height / 2
 
 
 class Scene(msgspec.Struct, frozen=True, eq=False):
@@ -22,11 +31,20 @@ class Scene(msgspec.Struct, frozen=True, eq=False):
     width: int
     height: int
     outlines: Outlines | None = None
-    excluded: Sequence[int] = ()
-    uncounted: Sequence[int] = ()  # cut by the edge, counted in another field, or in one left out
+    objects: Mapping[int, ObjectRecord] | None = None  # None until measured; one cut by the edge is absent
+    colours: Mapping[str, str] = {}  # of their types
     chosen: int | None = None
     region: Region | None = None
     field: int | None = None  # None for a live view
+    added: Sequence[Region] = ()
+    rectangle: str = "confines"  # what a drawn one does, as the workflow declares it
+
+    def colour(self, object_id: int) -> tuple[int, ...]:
+        if self.objects is None:
+            return UNTYPED
+        if (found := self.objects.get(object_id)) is None or found.status != "counted":
+            return EXCLUDED if found and found.status == "excluded" else UNCOUNTED
+        return getrgb(self.colours[found.type]) if found.type and found.type in self.colours else UNTYPED
 
     def box(self, object_id: int | None) -> Region | None:
         polygons = self.outlines.polygons() if self.outlines and object_id else ()
@@ -48,13 +66,15 @@ class Viewport(NamedTuple):
     offset: np.ndarray
 
     @classmethod
-    def of(cls, scene: Scene, width: int, height: int, zoom: int = 1) -> "Viewport":
-        """Centred on the chosen object as far as the picture's edges allow."""
+    def of(
+        cls, scene: Scene, width: int, height: int, zoom: float = 1, centre: Point | None = None
+    ) -> "Viewport":
+        """Centred on `centre`, or else on the chosen object, as far as the picture's edges allow."""
         canvas, whole = np.array([width, height]), np.array([scene.width, scene.height])
         scale, box = zoom * float((canvas / whole).min()), scene.box(scene.chosen)
-        centre = np.array([box.x + box.width / 2, box.y + box.height / 2]) if box else whole / 2
+        point = np.array(centre or (middle(box) if box else whole / 2))
         spare = canvas - whole * scale
-        offset = np.where(spare >= 0, spare / 2, np.clip(canvas / 2 - centre * scale, spare, 0))
+        offset = np.where(spare >= 0, spare / 2, np.clip(canvas / 2 - point * scale, spare, 0))
         return cls(scale, np.rint(offset))
 
     def to_picture(self, x: float, y: float) -> tuple[float, float]:
@@ -75,18 +95,22 @@ def paint_scene(scene: Scene, view: Viewport, width: int, height: int, coarse: b
         polygons = list(Outlines(scene.outlines.ids, scene.outlines.starts, fixed).polygons())
         starts = scene.outlines.starts[:-1]
         size = np.median(np.maximum.reduceat(points, starts) - np.minimum.reduceat(points, starts))
-        colours = dict.fromkeys(scene.uncounted, UNCOUNTED) | dict.fromkeys(scene.excluded, EXCLUDED)
-        for colour in (COUNTED, *set(colours.values())):
-            group = [polygon for each, polygon in polygons if colours.get(each, COUNTED) == colour]
+        by_colour = defaultdict(list)
+        for each, polygon in polygons:
+            by_colour[scene.colour(each)].append(polygon)
+        for colour, group in by_colour.items():
             if coarse and size < SMALLEST_RING_PX:
                 filled = cv2.fillPoly(canvas.copy(), group, colour, cv2.LINE_8, SUBPIXEL_BITS)
                 canvas = cv2.addWeighted(filled, TINT, canvas, 1 - TINT, 0)
             else:
                 cv2.polylines(canvas, group, True, colour, 1 + coarse, cv2.LINE_8, SUBPIXEL_BITS)
-        for box in filter(None, map(scene.box, scene.excluded)):  # colour is not the only sign
+        excluded = (each.id for each in (scene.objects or {}).values() if each.status == "excluded")
+        for box in filter(None, map(scene.box, excluded)):  # colour is not the only sign
             cv2.line(canvas, *view.corners(box, STROKE), EXCLUDED, STROKE)
     if scene.region:
         cv2.rectangle(canvas, *view.corners(scene.region), (255, 255, 255), STROKE)
+    for box in scene.added:
+        cv2.rectangle(canvas, *view.corners(box), BACKGROUND, 1)
     if chosen := scene.box(scene.chosen):
         cv2.rectangle(canvas, *view.corners(chosen, 2 * STROKE), CHOSEN, STROKE)
     return canvas
@@ -108,11 +132,16 @@ def _placed(scene: Scene, view: Viewport, width: int, height: int) -> np.ndarray
 
 
 def paint_tiles(
-    pictures: Sequence[np.ndarray | None], pitch: int, gap: int, width: int, height: int
+    pictures: Sequence[np.ndarray | None],
+    frames: Sequence[tuple[int, int, int] | None],
+    pitch: int,
+    gap: int,
+    width: int,
+    height: int,
 ) -> np.ndarray:
     """Side by side, `pitch` pixels apart. Each shows as much of its middle as fills its place."""
     canvas = np.full((height, width, 3), BACKGROUND, np.uint8)
-    for left, rgb in zip(range(0, width - pitch + gap + 1, pitch), pictures, strict=False):
+    for left, rgb, frame in zip(range(0, width - pitch + gap + 1, pitch), pictures, frames, strict=False):
         if rgb is not None:
             size = np.array([height, pitch - gap])
             kept = np.maximum(size * (rgb.shape[:2] / size).min(), 1).astype(int)
@@ -121,4 +150,6 @@ def paint_tiles(
             canvas[:, left : left + size[1]] = cv2.resize(
                 middle, (pitch - gap, height), interpolation=cv2.INTER_AREA
             )
+        if frame:
+            cv2.rectangle(canvas, (left + 1, 1), (left + pitch - gap - 2, height - 2), frame, STROKE)
     return canvas

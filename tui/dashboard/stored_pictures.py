@@ -8,14 +8,16 @@ import cv2
 import numpy as np
 
 from station.casework.frames import load_frame
-from station.casework.view import CaseView, crop_object, neighbour_picture
 from station.errors import StationError
+from station.imaging.region import Region
 from station.imaging.resize import shrink
-from station.store.fields import StoredField
+from station.record.case_record import CaseRecord, FieldRecord
+from station.record.objects import FieldObjects, read_objects
+from station.record.pictures import CROP_MARGIN, ReferenceView, reference_view
 from station.store.store import Store
 from station.workflows.assessment import Neighbour
-from station.workflows.protocol import Measurements
-from tui.dashboard.overlays import Scene
+from station.workflows.registry import declaration_of
+from tui.dashboard.overlays import Scene, Viewport, middle, paint_scene
 
 T = TypeVar("T")
 FIELD_SIDE, TILE_SIDE = 2048, 192
@@ -40,61 +42,74 @@ class Recent:
 
 class Loader:
     def __init__(self) -> None:
-        self._fields, self._tiles, self._measurements = Recent(4), Recent(300), Recent(300)
+        self._fields, self._references, self._tiles = Recent(4), Recent(4), Recent(300)
+        self._boxes, self._objects = Recent(2000), Recent(4)
 
-    def scene(self, store: Store, view: CaseView, field: StoredField) -> Scene | str:
+    def scene(self, store: Store, record: CaseRecord, field: FieldRecord) -> Scene | str:
         """The field with what became of its objects, or why it cannot be shown."""
         try:
-            rgb = self._picture(store, field)
+            rgb, found = self._picture(store, field), self.objects(store, record, field)
         except StationError as error:
             return str(error)
-        drawing, tally, query = store.fields.drawing(field.id), view.tally(field), view.case.query
-        chosen = query.object if query.field == field.id else None
-        outlines = drawing.outlines if drawing else None
-        uncounted = tally.repeated
-        if outlines and (measured := self.measurements(store, field)):
-            counted = np.setdiff1d(measured.ids, measured.ids if tally.left_out else tally.repeated)
-            uncounted = np.setdiff1d(outlines.ids, counted).tolist()
+        drawing, query = store.fields.drawing(field.id), record.case.query
         return Scene(
             rgb,
             field.width,
             field.height,
-            outlines,
-            tally.excluded,
-            uncounted,
-            chosen,
+            drawing.outlines if drawing else None,
+            {each.id: each for each in found.objects} if found else None,
+            record.colours,
+            query.object if query.field == field.id else None,
             field.region,
             field.id,
+            field.added,
+            declaration_of(record.case.workflow).rectangle,
         )
 
-    def own_tile(self, store: Store, field: StoredField, object_id: int | None) -> np.ndarray | None:
-        """One object of the case, or with None the field."""
+    def objects(self, store: Store, record: CaseRecord, field: FieldRecord) -> FieldObjects | None:
+        """None too if the field has just been started again: a newer record is then on its way."""
+        key = field.id, field.generation, field.state, record.case.assessed
+        try:
+            return self._objects.get(key, lambda: read_objects(store, record, field))
+        except StationError:
+            return None
+
+    def box(self, store: Store, field: FieldRecord, object_id: int | None) -> Region | None:
+        def boxes() -> dict[int, list[int]]:
+            found = store.fields.measurements(field.id)
+            return dict(zip(found.ids.tolist(), found.boxes.tolist(), strict=True)) if found else {}
+
+        box = self._boxes.get((field.id, field.generation, field.state), boxes).get(object_id or 0)
+        return Region(*box) if box else None
+
+    def own_tile(
+        self, store: Store, field: FieldRecord, object_id: int | None, side: float | None = None
+    ) -> np.ndarray | None:
+        """One object of the case, or with None the field. `side` is in the field's pixels."""
 
         def make() -> np.ndarray | None:
             rgb = self._picture(store, field)
             if object_id is None:
-                return _densest(rgb)
-            measured = self.measurements(store, field)
-            if measured is None or object_id not in measured.ids:
+                return _detail(rgb)
+            if (box := self.box(store, field, object_id)) is None:
                 return None
-            box = measured.boxes[measured.ids == object_id][0] * rgb.shape[1] / field.width
-            return crop_object(rgb, np.ceil(box).astype(int))
+            scale = TILE_SIDE / (side or max(box.width, box.height) * (1 + 2 * CROP_MARGIN))
+            view = Viewport(scale, TILE_SIDE / 2 - scale * np.array(middle(box)))
+            return paint_scene(Scene(rgb, field.width, field.height), view, TILE_SIDE, TILE_SIDE, False)
 
-        return self._tile((field.id, field.generation, field.state, object_id), make)
+        return self._tile((field.id, field.generation, field.state, object_id, side), make)
 
-    def neighbour_tile(self, store: Store, view: CaseView, neighbour: Neighbour) -> np.ndarray | None:
-        verdict = view.verdict
-        assert verdict
+    def reference(self, store: Store, record: CaseRecord, neighbour: Neighbour) -> ReferenceView | None:
+        key = record.version, neighbour.field, neighbour.object
+        return self._references.get(key, lambda: reference_view(store, record.version, neighbour))
 
+    def neighbour_tile(self, store: Store, record: CaseRecord, neighbour: Neighbour) -> np.ndarray | None:
         def make() -> np.ndarray | None:
-            rgb = neighbour_picture(store, verdict, neighbour)
-            return _densest(rgb) if rgb is not None and neighbour.object is None else rgb
+            if (view := reference_view(store, record.version, neighbour)) is None:
+                return None
+            return _detail(view.rgb) if neighbour.object is None else view.crop
 
-        return self._tile((verdict.version, neighbour.field, neighbour.object), make)
-
-    def measurements(self, store: Store, field: StoredField) -> Measurements | None:
-        key = field.id, field.generation, field.state
-        return self._measurements.get(key, lambda: store.fields.measurements(field.id))
+        return self._tile((record.version, neighbour.field, neighbour.object), make)
 
     def _tile(self, key: Hashable, make: Callable[[], np.ndarray | None]) -> np.ndarray | None:
         try:
@@ -102,14 +117,18 @@ class Loader:
         except StationError:  # a damaged picture leaves a gap in the row
             return None
 
-    def _picture(self, store: Store, field: StoredField) -> np.ndarray:
+    def _picture(self, store: Store, field: FieldRecord) -> np.ndarray:
         return self._fields.get(field.id, lambda: shrink(load_frame(store.pictures, field).rgb, FIELD_SIDE))
 
 
-def _densest(rgb: np.ndarray) -> np.ndarray:
+def densest(rgb: np.ndarray) -> Region:
     """The darkest small square: a whole field at the size of a tile would show no nucleus."""
-    rgb = shrink(rgb, 8 * DETAIL_SIDE)
-    side = min(DETAIL_SIDE, *rgb.shape[:2])
-    means = cv2.blur(rgb[..., 1], (side, side), anchor=(0, 0))
+    small = shrink(rgb, 8 * DETAIL_SIDE)
+    side, zoom = min(DETAIL_SIDE, *small.shape[:2]), rgb.shape[1] / small.shape[1]
+    means = cv2.blur(small[..., 1], (side, side), anchor=(0, 0))
     left, top = cv2.minMaxLoc(means[: len(means) - side + 1, : means.shape[1] - side + 1])[2]
-    return rgb[top : top + side, left : left + side].copy()
+    return Region(*(int(each * zoom) for each in (left, top, side, side)))
+
+
+def _detail(rgb: np.ndarray) -> np.ndarray:
+    return rgb[densest(rgb).slices].copy()

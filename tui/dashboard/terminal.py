@@ -8,14 +8,18 @@ import os
 import select
 import signal
 import sys
+import termios
 import threading
+import tty
 from contextlib import suppress
 
 from station.home import Home
 from station.settings import Settings
+from tui.dashboard import sixels
 from tui.dashboard.app import Dashboard
 from tui.dashboard.widgets.picture import Graphics
 
+ANSWER_WITHIN_S = 0.5
 _STOP_SIGNALS = (signal.SIGHUP, signal.SIGTERM)
 
 
@@ -71,17 +75,20 @@ def _find_graphics() -> Graphics | None:
     from textual_image import renderable, widget
 
     if renderable.Image is renderable.TGPImage and _knows_placeholders():
-        return Graphics(widget.get_cell_size(), widget.TGPImage)
-    return Graphics(widget.get_cell_size()) if renderable.Image is renderable.SixelImage else None
+        return Graphics(sixels.cell_size(), widget.TGPImage)
+    return Graphics(sixels.cell_size()) if renderable.Image is renderable.SixelImage else None
 
 
 def _knows_placeholders() -> bool:
     """Kitty before 0.28 has graphics but not the placeholders (U=1) that textual-image draws them with."""
-    from textual_image._terminal import TerminalError, capture_terminal_response
-
+    mode, answer = termios.tcgetattr(0), b""
+    tty.setcbreak(0)
     try:
-        with capture_terminal_response("\x1b_G", "\x1b\\", timeout=0.5) as response:
-            print("\x1b_Gi=1,s=1,v=1,a=q,t=d,f=24,U=1;AAAA\x1b\\", end="", flush=True)
-    except (TerminalError, TimeoutError):
-        return False
-    return ";OK" in response.sequence
+        os.write(1, b"\x1b_Gi=1,s=1,v=1,a=q,t=d,f=24,U=1;AAAA\x1b\\")
+        while not answer.endswith(b"\x1b\\") and select.select([0], [], [], ANSWER_WITHIN_S)[0]:
+            if not (byte := os.read(0, 1)):
+                break
+            answer += byte
+    finally:
+        termios.tcsetattr(0, termios.TCSANOW, mode)
+    return b";OK" in answer

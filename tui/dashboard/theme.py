@@ -1,12 +1,12 @@
 """Colours, and lines of text in which users' words stay words."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from textual.content import Content
 from textual.style import Style
 from textual.theme import Theme
 
-from station.support.text import printable
+from station.support.text import capitalised, printable
 
 BACKGROUND = (21, 19, 28)
 THEME = Theme(
@@ -25,7 +25,7 @@ THEME = Theme(
 MUTED, RULE, KEY = "$muted", "$rule", "bold $accent"
 GOOD, WARNING, BAD = "$success", "$warning", "$error"
 SELECTED, BADGE = "$background on $primary", "$background on $warning"  # bold would turn black to grey
-_CLASS_COLOURS = ("#7cc4ff", "#f590bb", "#72d9ab", "#ffab70", "#c9a7ff", "#e3e078", "#6fe0e0")
+FLAG = "$background on $error"
 
 Part = str | tuple[str, str] | Content | None
 BLANK = Content("")
@@ -67,5 +67,19 @@ def tab(title: str, on: bool, action: str) -> Content:
     return clickable((f"[{title}]", SELECTED) if on else (f" {title} ", MUTED), action)
 
 
-def class_colour(label: str, classes: Sequence[str]) -> str:
-    return _CLASS_COLOURS[classes.index(label) % len(_CLASS_COLOURS)] if label in classes else MUTED
+def swatch(label: str | None, colours: Mapping[str, str]) -> Content:
+    """Goes before a class's name. The name itself stays plain, since some colours are too dark to read."""
+    return line(("■ ", colours[label])) if label and label in colours else BLANK
+
+
+def classed(label: str, colours: Mapping[str, str]) -> Content:
+    return line(swatch(label, colours), label)
+
+
+def warning(text: str) -> Content:
+    return line((f"▲ {capitalised(text)}", WARNING))
+
+
+def paragraphs(*sections: Sequence[Content]) -> list[Content]:
+    """Those that have any lines, with a blank one between."""
+    return [each for section in sections if section for each in (BLANK, *section)][1:]

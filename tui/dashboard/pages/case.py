@@ -1,121 +1,182 @@
 """The evidence for one case, and the tools to correct it."""
 
-from typing import ClassVar
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal
+from textual.containers import Container, Horizontal
+from textual.content import Content
 
-from station.workflows.assessment import ATTRIBUTES
+from station.bus.commands import Command
+from station.bus.messages import Request
+from station.errors import StationError
+from station.workflows.registry import declaration_of
 from tui.dashboard.pages.page import PicturePage
 from tui.dashboard.stored_pictures import Loader
-from tui.dashboard.theme import MUTED, joined, line, tab
-from tui.dashboard.widgets.case_part import CasePart
+from tui.dashboard.theme import MUTED, joined, line, spread, tab
+from tui.dashboard.widgets.case_tab import CaseTab, Hints
+from tui.dashboard.widgets.comparison import Comparison
+from tui.dashboard.widgets.evidence import Evidence
 from tui.dashboard.widgets.fields import Fields
 from tui.dashboard.widgets.gallery import Gallery
 from tui.dashboard.widgets.measurements import Measurements
-from tui.dashboard.widgets.panel import Box
-from tui.dashboard.widgets.similar import ATTRIBUTE_KEYS, Similar, switches_line, votes_line
-from tui.dashboard.widgets.suggestion import Suggestion
-from tui.dashboard.widgets.tiles import TileRow
+from tui.dashboard.widgets.panel import Box, Panel
+from tui.dashboard.widgets.report import Report
+from tui.dashboard.widgets.result import Result, ResultBox
+from tui.dashboard.widgets.similar import ATTRIBUTE_KEYS, SimilarStrip, switches_line, votes_line
 
 
 class CasePage(PicturePage):
     TITLE = "Case"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("tab", "next_tab(1)"),
-        Binding("shift+tab", "next_tab(-1)"),
-        Binding("right", "screen.command('next')"),
-        Binding("left", "screen.command('previous')"),
-        Binding("down", "step(1)"),
-        Binding("up", "step(-1)"),
-        *(Binding(key, f"attribute('{name}')") for key, name in zip(ATTRIBUTE_KEYS, ATTRIBUTES, strict=True)),
+        Binding("tab", "next_tab(1)", "Next tab"),
+        Binding("shift+tab", "next_tab(-1)", "Previous tab"),
+        Binding("left", "across(-1)", "Step through objects or references"),
+        Binding("right", "across(1)", "Step through objects or references"),
+        Binding("up", "down(-1)", "Step through fields or rows, or scroll"),
+        Binding("down", "down(1)", "Step through fields or rows, or scroll"),
+        Binding("enter", "activate", "Select in the gallery; fill in the report"),
+        Binding("escape", "select_none", "Select nothing"),
+        Binding("asterisk", "select_class", "Select the whole class in the gallery"),
+        *(
+            Binding(key, f"attribute({at})", "Switch an attribute of the search")
+            for at, key in enumerate(ATTRIBUTE_KEYS)
+        ),
     ]
 
     def compose(self) -> ComposeResult:
-        needs = self.session, Loader(), self.graphics
-        self._similar = Similar(*needs)
-        self._parts: dict[str, CasePart] = {
-            "Fields": Fields(*needs),
-            "Cells": Gallery(*needs),
-            "Measurements": Measurements(*needs),
-        }
-        self._tab = "Fields"
-        self._main, self._below = Box(*self._parts.values(), id="evidence"), Box(self._similar, id="similar")
-        self._above = Horizontal(self._main, Suggestion(self.session, classes="side"))
-        yield self._above
+        needs = self.session, self.controls.run, Loader(), self.graphics
+        self._fields, self._gallery, self._report = Fields(*needs), Gallery(*needs), Report(*needs)
+        self._comparison, self._strip = Comparison(*needs), SimilarStrip(*needs)
+        self._tabs: list[CaseTab] = [self._fields, self._gallery, Result(*needs), Evidence(*needs)]
+        self._tabs += [self._comparison, self._report, Measurements(*needs)]
+        self._wanted: CaseTab | None = None  # the tab that a person turned to
+        self.tab: CaseTab = self._fields
+        self._side, self._below = ResultBox(self.session, classes="side"), Box(self._strip, id="similar")
+        self._titles = Panel(self._title_lines, id="case-tabs")
+        yield self._titles
+        yield Horizontal(Container(*self._tabs), self._side)
         yield self._below
 
-    def hints(self) -> list[tuple[str, str]]:
-        shown = self.session.shown
-        opening = [("open_case", "open it")] if shown and not shown.current else []
-        keys = [*opening, ("tab", "tabs"), ("←→", "step")]
-        if shown and shown.view.signings:
-            return [*keys, ("amend", "amend"), ("promote", "add to the library"), ("delete", "delete")]
-        classing = [("reclassify", "reclassify")] if "Cells" in self._tabs() else []
-        keys += [
-            ("exclude", "exclude"),
-            *classing,
-            ("undo", "undo"),
-            ("sign", "sign"),
-            ("include", "include"),
-        ]
-        return [*keys, ("click", "choose"), ("drag", "region"), ("+ -", "zoom"), ("note", "note")]
+    def hints(self) -> Hints:
+        if (record := self.session.record) is None:
+            return [("new_case", "new case")]
+        opening = [] if record.current else [("open_case", "open it")]
+        if record.signings:
+            closing = [("amend", "amend"), ("promote", "add to the library"), ("send_again", "send again")]
+        else:
+            closing = [
+                ("sign", "sign"),
+                *[("enter", each.title) for each in record.inputs[:1]],
+                ("note", "note"),
+            ]
+        return [*opening, ("Tab", "tabs"), *self.tab.hints(record), *closing]
 
-    def aim(self, command: str) -> dict[str, str]:
-        shown = self.session.shown
-        return {"value": shown.name} if command == "open_case" and shown and not shown.current else {}
+    def aim(self, command: Command) -> Mapping[str, Any]:
+        record = self.session.record
+        if command.name == "open_case" and record and not record.current:
+            return {"value": record.case.name}
+        if command.target == "object" and not self.tab.SHOWS_OBJECTS:
+            raise StationError("the chosen one is not in sight: edit it in the Fields or the Gallery tab")
+        return self.tab.aim(command)
 
-    def _tabs(self) -> list[str]:
-        """A short terminal has no room for the neighbours below, so they take a turn."""
-        shown = self.session.shown
-        cells = bool(shown and shown.view.assessment.objects)
-        return ["Fields", *["Cells"] * cells, "Measurements", *["Similar"] * self.screen.has_class("short")]
+    def sent(self, request: Request) -> None:
+        if self.tab is self._gallery:
+            self._gallery.sent(request)
+
+    def claims(self, character: str | None) -> Callable[[], None] | None:
+        return self._gallery.claims(character) if self.tab is self._gallery else None
 
     def on_resize(self) -> None:
         self.redraw()
 
     def redraw(self) -> None:
-        shown, tabs = self.session.shown, self._tabs()
-        self._tab = self._tab if self._tab in tabs else tabs[0]
-        alone = self._tab == "Similar"
-        self._above.display, self._below.display = not alone, alone or "Similar" not in tabs
-        for name, part in self._parts.items():
-            part.display = name == self._tab
-            part.redraw()
-        self._similar.redraw()
-        strip = line(*(tab(name, name == self._tab, f"focused.tab('{name}')") for name in tabs))
-        zoom = self.field_view.zoom
-        self._main.entitle(strip, (f"zoom ×{zoom}", MUTED) if zoom > 1 and self._tab == "Fields" else None)
-        self._below.entitle(
-            joined([strip if alone else "Most similar in the library", votes_line(shown)]),
-            switches_line(shown),
-        )
+        """A case whose objects are to be reviewed opens on them."""
+        record, offered = self.session.record, self._offered()
+        usual = self._gallery if record and record.groups else self._fields
+        self.tab = self._wanted if self._wanted and self._wanted in offered else usual
+        pictures = self.tab in (self._fields, self._gallery)
+        self._side.display = pictures and self.screen.has_class("wide")
+        searched = bool(record and (record.similar.neighbours or record.library_classes))
+        self._below.display = self.tab is self._fields and searched and self.screen.has_class("tall")
+        for each in self._tabs:
+            each.display = each is self.tab
+        for each in (*self._tabs, self._strip):
+            each.redraw()
+        if record:
+            self._below.entitle(
+                joined(["Most similar in the library", votes_line(record)]), switches_line(record)
+            )
         super().redraw()
 
-    def action_tab(self, name: str) -> None:
-        self._tab = name
+    def _offered(self) -> list[CaseTab]:
+        record = self.session.record
+        return [each for each in self._tabs if record and each.offered(record)] or [self._fields]
+
+    def _title_lines(self, width: int) -> list[Content]:
+        titles = (
+            tab(each.TITLE, each is self.tab, f"focused.tab({self._tabs.index(each)})")
+            for each in self._offered()
+        )
+        remarks = self.field_view.remarks if self.tab is self._fields and self.session.record else []
+        strip, end = line(*titles), joined((each, MUTED) for each in remarks if each)
+        return [spread(strip, end.truncate(max(width - strip.cell_length - 1, 1), ellipsis=True), width)]
+
+    def _act(self, action: Callable[[], None]) -> None:
+        action()
         self.redraw()
+        self.post_message(self.Rearranged())
+
+    def action_tab(self, index: int) -> None:
+        self._wanted = self._tabs[index]
+        self._act(lambda: None)
 
     def action_next_tab(self, step: int) -> None:
-        tabs = self._tabs()
-        self.action_tab(tabs[(tabs.index(self._tab) + step) % len(tabs)])
+        offered = self._offered()
+        place = offered.index(self.tab) if self.tab in offered else 0
+        self.action_tab(self._tabs.index(offered[(place + step) % len(offered)]))
 
-    def action_step(self, step: int) -> None:
-        shown = self.session.shown
-        if self._tab != "Fields":
-            self._parts.get(self._tab, self._similar).step(step)
-        elif shown and (chosen := shown.view.chosen_field):
-            fields = shown.view.fields
-            self.action_field(fields[(fields.index(chosen) + step) % len(fields)].id)
+    def action_down(self, steps: int) -> None:
+        self._act(lambda: self.tab.step_down(steps))
+
+    def action_across(self, steps: int) -> None:
+        self._act(lambda: self.tab.step_across(steps))
+
+    def action_zoom(self, step: int) -> None:
+        self._act(lambda: self.tab.step_zoom(step))
+
+    def action_activate(self) -> None:
+        self._act(self.tab.activate)
+
+    def action_select_none(self) -> None:
+        self._act(self._gallery.cursor.selected.clear)
+
+    def action_select_class(self) -> None:
+        if self.tab is self._gallery:
+            self._act(self._gallery.cursor.select_section)
+
+    def action_classify(self, index: int) -> None:
+        if record := self.session.record:
+            self.controls.run("reclassify", value=list(record.class_keys)[index])
+
+    def action_entry(self, index: int) -> None:
+        self._act(lambda: self._report.activate(index))
 
     def action_field(self, field_id: int) -> None:
         self.controls.run("field", field=field_id)
 
-    def action_attribute(self, name: str) -> None:
-        if (shown := self.session.shown) and (queried := shown.view.assessment.queried):
-            wanted = set(shown.view.case.query.attributes or queried.attributes) ^ {name}
-            self.controls.run("similar", value=",".join(each for each in ATTRIBUTES if each in wanted))
+    def action_restore(self, field_id: int) -> None:
+        self.controls.run("restore", field=field_id)
 
-    def on_tile_row_chosen(self, message: TileRow.Chosen) -> None:
-        self.controls.run("cell", field=message.field, object=message.object_id)
+    def action_attribute(self, index: int) -> None:
+        if (record := self.session.record) and index < len(
+            names := declaration_of(record.case.workflow).attributes
+        ):
+            query = record.case.query if record.case.query.attributes else record.similar.queried
+            wanted = set(query.attributes if query else ()) ^ {names[index]}
+            self.controls.run("similar", value=",".join(each for each in names if each in wanted))
+
+    def on_similar_strip_picked(self, message: SimilarStrip.Picked) -> None:
+        self._comparison.place = message.neighbour
+        self.action_tab(self._tabs.index(self._comparison))

@@ -11,6 +11,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Input
 
+from station.bus.commands import Command
 from station.errors import StationError
 from station.store.cases import Case
 from station.store.store import Store
@@ -21,7 +22,6 @@ from tui.dashboard.theme import GOOD, MUTED, WARNING, Part, clickable, fitted, j
 from tui.dashboard.widgets.panel import Box, Panel
 
 STATES, WORKFLOWS = (None, "open", "signed"), (None, *NAMES)
-_OF_ROW = {"open_case": "value", "amend": "case", "promote": "case", "delete": "case"}
 
 
 class Search(NamedTuple):
@@ -36,24 +36,25 @@ class CasesPage(Page):
     TITLE = "Cases"
     HINTS = (
         ("/", "search"),
-        ("enter", "look"),
+        ("Enter", "look"),
         ("open_case", "open"),
-        ("tab", "state"),
+        ("Tab", "state"),
         ("delete", "delete"),
-        ("shift+tab", "workflow"),
+        ("Shift+Tab", "workflow"),
         ("amend", "amend"),
         ("promote", "add to the library"),
+        ("send_again", "send again"),
     )
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("slash", "search"),
-        Binding("escape", "to_list"),
-        Binding("enter", "look"),
-        Binding("down", "move(1)"),
-        Binding("up", "move(-1)"),
-        Binding("pagedown,right", "turn(1)"),
-        Binding("pageup,left", "turn(-1)"),
-        Binding("tab", "filter('state', 1)"),
-        Binding("shift+tab", "filter('workflow', 1)"),
+        Binding("slash", "search", "Search"),
+        Binding("escape", "to_list", "Leave the search box"),
+        Binding("enter", "look", "Look at the case"),
+        Binding("down", "move(1)", "Move"),
+        Binding("up", "move(-1)", "Move"),
+        Binding("pagedown,right", "turn(1)", "Older cases"),
+        Binding("pageup,left", "turn(-1)", "Newer cases"),
+        Binding("tab", "filter('state', 1)", "All, open or signed cases"),
+        Binding("shift+tab", "filter('workflow', 1)", "One workflow's cases"),
     ]
 
     class Picked(Message):
@@ -71,15 +72,17 @@ class CasesPage(Page):
         )
         self._table = Panel(self._rows, id="case-rows")
         self._frame = Box(self._table, id="case-list")
-        yield HorizontalGroup(self._box, Panel(self._filters, id="filters"))
+        filters = Panel(self._filters, id="filters")
+        filters.styles.width = self._filters(0)[0].cell_length + 1
+        yield HorizontalGroup(self._box, filters)
         yield self._frame
 
-    def aim(self, command: str) -> Mapping[str, str]:
-        if command not in _OF_ROW:
+    def aim(self, command: Command) -> Mapping[str, str]:
+        if command.target != "named case" and command.name != "open_case":
             return super().aim(command)
         if not self.cases:
             raise StationError("no case is under the cursor")
-        return {_OF_ROW[command]: self.cases[self._cursor].name}
+        return {"value" if command.name == "open_case" else "case": self.cases[self._cursor].name}
 
     def on_resize(self) -> None:
         self.redraw()
@@ -184,12 +187,10 @@ class CasesPage(Page):
         }
         if wide:
             widths |= {"Patient": share, "Workflow": 9, "": 10}
-        shown = self.session.shown
+        record = self.session.record
         lines = [line("  ", *(fitted((title, MUTED), size) for title, size in widths.items()))]
         for at, case in enumerate(self.cases):
-            cells = _cells(
-                case, wide, current=bool(shown and shown.current and shown.view.case.id == case.id)
-            )
+            cells = _cells(case, wide, current=bool(record and record.current and record.case.id == case.id))
             row = line(
                 *(
                     line(fitted(cell, size - 1), " ")
@@ -206,7 +207,7 @@ def _cells(case: Case, wide: bool, current: bool) -> list[Part]:
     name = line(
         ("sim ", WARNING) if simulated and not wide else None, case.name, (" ●", GOOD) if current else None
     )
-    suggestion = ("updating…", MUTED) if case.stale else case.suggestion or ("no decision", MUTED)
+    suggestion = ("updating…", MUTED) if case.stale else case.suggestion or ("–", MUTED)
     diagnosis = (f"✔ {case.diagnosis}", GOOD) if case.diagnosis else ("not signed", MUTED)
     started = local_time(case.created)[: 16 if wide else 10]
     return [name, (started, MUTED), suggestion, diagnosis, case.patient, (case.workflow, MUTED), simulated]

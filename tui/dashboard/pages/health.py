@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from textual.app import ComposeResult
 from textual.content import Content
 
+from station.bus.commands import COMMANDS
 from station.bus.messages import Health, Status
-from station.support.text import capitalised, counted
+from station.support.text import capitalised, counted, local_time
+from tui.dashboard.keys import hint, key_of
 from tui.dashboard.pages.page import ScrollingPage
 from tui.dashboard.theme import BAD, GOOD, MUTED, WARNING, Part, fitted, joined, line
+from tui.dashboard.widgets.bars import remark_line
 from tui.dashboard.widgets.panel import Panel
 
 _HEADING = f"{'Service':<15}{'State':<13}{'Process':>8}{'Restarts':>10}  "
@@ -17,11 +20,23 @@ _HEADING = f"{'Service':<15}{'State':<13}{'Process':>8}{'Restarts':>10}  "
 
 class HealthPage(ScrollingPage):
     TITLE = "Health"
-    HINTS = (("retry", "retry failed fields"), ("sleep", "stop listening"), ("wake_up", "listen again"))
+    HINTS = (
+        ("retry", "retry failed fields"),
+        ("take_waiting", "waiting pictures"),
+        ("sleep", "stop listening"),
+        ("wake_up", "listen again"),
+    )
 
     def compose(self) -> ComposeResult:
         yield Panel(self._bench, "At the bench")
         yield Panel(self._services, "Services")
+        yield Panel(self._remarks, "Replies and refusals, newest first")
+
+    def _remarks(self, _: int) -> list[Content]:
+        return [
+            line((f"{local_time(each.at)[11:]}  ", MUTED), remark_line(each))
+            for each in reversed(self.session.remarks)
+        ]
 
     def _bench(self, width: int) -> list[Content]:
         if (status := self.session.status) is None:
@@ -66,9 +81,7 @@ def _microphone(voice: Health) -> Part:
         return voice.detail, MUTED
     if not voice.values["listening"]:
         return "▲ not listening: see voice, below", WARNING
-    return line(
-        ("● ", GOOD), f"{'asleep' if voice.values['asleep'] else 'listening'}, with {voice.values['engine']}"
-    )
+    return line(("● ", GOOD), "asleep" if voice.values.get("asleep") else "listening")
 
 
 def _disk(status: Status) -> Part:
@@ -101,3 +114,5 @@ def _service(service: Health, width: int) -> Iterator[Content]:
             service.detail, max(width, 20), initial_indent="  ▲ ", subsequent_indent="    "
         ):
             yield line((part, WARNING))
+        if service.name == COMMANDS["send_again"].owner:
+            yield line("    ", hint(key_of("send_again"), "on a signed case sends it again"))

@@ -9,11 +9,13 @@ from textual.binding import Binding, BindingType
 from textual.containers import HorizontalGroup, VerticalGroup
 from textual.content import Content
 
+from station.bus.commands import Command
+from station.record.colours import class_colours
 from station.store.models import ModelRecord
 from station.store.store import Store
 from station.support.text import capitalised, counted, local_time
 from station.workflows.learning.validation_result import Validation
-from station.workflows.registry import NAMES
+from station.workflows.registry import NAMES, declaration_of
 from tui.dashboard.charts import bar
 from tui.dashboard.keys import key_of
 from tui.dashboard.pages.page import ScrollingPage
@@ -23,12 +25,12 @@ from tui.dashboard.theme import (
     BLANK,
     MUTED,
     WARNING,
-    class_colour,
     fitted,
     joined,
     line,
     spread,
     tab,
+    warning,
 )
 from tui.dashboard.widgets.panel import Panel
 from tui.dashboard.widgets.validation import confusion_lines, figure_lines
@@ -37,10 +39,12 @@ from tui.dashboard.widgets.validation import confusion_lines, figure_lines
 class Library(msgspec.Struct):
     workflow: str
     classes: list[str]
+    colours: dict[str, str]
     cases: dict[str, int]
     scheme: str
     simulated: bool
     model: ModelRecord | None
+    held: ModelRecord | None  # a newer one, which waits for a person
     validation: Validation | None
     changed: bool  # since the model was trained
     training: bool
@@ -48,19 +52,22 @@ class Library(msgspec.Struct):
 
 
 def read_library(store: Store, workflow: str, earlier: Library | None) -> Library:
-    references, models = store.references, store.models
+    references, models, settings = store.references, store.models, store.settings.of(workflow)
     with store.db.snapshot():
-        model = models.active(workflow, store.settings.of(workflow).method)
+        model, held = models.active(workflow, settings.method), models.waiting(workflow, settings.method)
+        newest, by_age = held or model, [*settings.known_classes, *references.classes_by_age(workflow)]
         kept = earlier.validation if earlier and earlier.model == model else None
         return Library(
             workflow,
             store.classes(workflow),
+            class_colours(declaration_of(workflow), by_age),
             references.classes(workflow),
             references.scheme(workflow),
             references.simulated,
             model,
+            held,
             kept or (models.validation(model) if model else None),
-            bool(model and model.library_revision != references.revision(workflow)),
+            bool(newest and newest.library_revision != references.revision(workflow)),
             models.training_due(workflow),
             models.training_error(workflow),
         )
@@ -68,8 +75,8 @@ def read_library(store: Store, workflow: str, earlier: Library | None) -> Librar
 
 class LibraryPage(ScrollingPage):
     TITLE = "Library"
-    HINTS = (("train", "train"), ("tab", "workflow"), ("↑↓", "scroll"))
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "step(1)")]
+    HINTS = (("train", "train"), ("Tab", "workflow"), ("↑↓", "scroll"))
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "step(1)", "Next workflow's library")]
 
     def compose(self) -> ComposeResult:
         self._workflow: str = self.session.settings.workflow
@@ -85,11 +92,11 @@ class LibraryPage(ScrollingPage):
                 yield Panel(lambda width: confusion_lines(self._validation(), width), "What was suggested")
 
     def enter(self) -> None:
-        if (shown := self.session.shown) and shown.view.case.id != self._case_id:
-            self._case_id, self._workflow = shown.view.case.id, shown.view.case.workflow
+        if (record := self.session.record) and record.case.id != self._case_id:
+            self._case_id, self._workflow = record.case.id, record.case.workflow
 
-    def aim(self, command: str) -> Mapping[str, str]:
-        return {"workflow": self._workflow} if command == "train" else super().aim(command)
+    def aim(self, command: Command) -> Mapping[str, str]:
+        return {"workflow": self._workflow} if command.name == "train" else super().aim(command)
 
     def action_step(self, step: int) -> None:
         self._workflow = NAMES[(NAMES.index(self._workflow) + step) % len(NAMES)]
@@ -124,6 +131,9 @@ class LibraryPage(ScrollingPage):
             lines.append(line("Training is about to start…"))
         elif library.error:
             lines.append(line((f"✘ Training failed: {library.error}", BAD)))
+        if held := library.held:
+            lines.append(warning(f"model {held.id} is held back: {held.held}."))
+            lines.append(line((f"`station library restore {held.id}` puts it in use all the same.", MUTED)))
         return lines
 
     def _class_lines(self, width: int) -> list[Content]:
@@ -136,7 +146,7 @@ class LibraryPage(ScrollingPage):
         lines = [joined([counted(sum(library.cases.values()), "case"), library.scheme]), BLANK]
         for name in library.classes:
             count = library.cases.get(name, 0)
-            marks = bar(count / most, width - names - len(f" {most:,}"), class_colour(name, library.classes))
+            marks = bar(count / most, width - names - len(f" {most:,}"), library.colours.get(name, MUTED))
             lines.append(spread(line(fitted(name, names), marks), f"{count:,}", width))
         return lines
 

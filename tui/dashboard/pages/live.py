@@ -1,57 +1,81 @@
 """The view through the microscope, and how the case is coming along."""
 
 import time
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 import numpy as np
 from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 
+from station.bus.commands import Command
 from station.bus.live import LEASE_S, LiveView
+from station.errors import StationError
 from station.imaging.quality import IN_FOCUS, Quality
-from station.store.fields import StoredField
+from station.record.case_record import CaseRecord, FieldRecord
 from station.support.text import capitalised, counted, scale_text
-from tui.dashboard.case_state import Shown
 from tui.dashboard.charts import bar
 from tui.dashboard.keys import key_of
 from tui.dashboard.overlays import Scene
 from tui.dashboard.pages.page import PicturePage
 from tui.dashboard.stored_pictures import Loader
-from tui.dashboard.theme import BADGE, GOOD, MUTED, WARNING, Part, fitted, joined, line
+from tui.dashboard.theme import BADGE, GOOD, MUTED, WARNING, Part, fitted, joined, line, warning
 from tui.dashboard.widgets.field_view import FieldView
 from tui.dashboard.widgets.panel import Box, Panel
-from tui.dashboard.widgets.suggestion import Suggestion
+from tui.dashboard.widgets.result import ResultBox
+from tui.dashboard.widgets.slide_map import SlideMap
 
 
 class LivePage(PicturePage):
     TITLE = "Live"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(
+            Binding(way, f"move('{way}')", "Move over a whole-slide file")
+            for way in ("left", "right", "up", "down")
+        ),
+        Binding("tab", "layer", "Next layer of the map"),
+        Binding("shift+tab", "map", "Next map, if there are several"),
+    ]
 
     def compose(self) -> ComposeResult:
         self._loader = Loader()
         self._live: LiveView | None = None
-        self._loaded: Shown | str | None = None  # what the captured picture on screen was loaded for
+        self._loaded: CaseRecord | str | None = None  # what the captured picture on screen was loaded for
         self._gauges = Panel(self._gauge_lines, id="gauges")
+        self._map = SlideMap(self.session, self.controls.run, self._loader, self.graphics)
+        self._map_box, self._voice = Box(self._map, id="map"), Panel(self._voice_lines, "Voice", id="voice")
         with Box(id="view") as self._box:
             yield FieldView(self.graphics)
             yield self._gauges
         with Vertical(classes="side"):
-            yield Suggestion(self.session)
-            yield Panel(self._voice_lines, "Voice", id="voice")
+            yield ResultBox(self.session)
+            yield self._map_box
+            yield self._voice
 
     def hints(self) -> list[tuple[str, str]]:
-        automatic = (
-            ("automatic_off", "stop auto")
-            if self.session.value("capture", "automatic")
-            else ("automatic_on", "auto")
-        )
-        keys = [
+        session, record = self.session, self.session.record
+        automatic, survey = (session.value("capture", name) for name in ("automatic", "survey"))
+        return [
             ("capture", "capture"),
-            ("undo", "undo"),
             ("new_case", "new case"),
-            automatic,
+            *[("←↑↓→", "move")] * bool(session.value("capture", "movable")),
+            ("automatic_off", "stop auto") if automatic else ("automatic_on", "auto"),
+            ("survey_off", "end survey") if survey else ("survey_on", "survey"),
             ("sign", "sign"),
+            *[("Tab", "layer")] * bool(record and record.layers and self._map_box.display),
+            *[("worst_area", "worst area")] * bool(record and record.worst_field),
+            ("objective", "objective"),
+            ("listen", "listen"),
+            ("+ -", "zoom"),
+            ("t", "outlines"),
         ]
-        return [*keys, ("objective", "objective"), ("listen", "listen"), ("+ -", "zoom"), ("t", "outlines")]
+
+    def aim(self, command: Command) -> Mapping[str, Any]:
+        if command.target == "object" and self._live:
+            raise StationError("the captured field is not in sight: edit it on the Case page")
+        return {}
 
     def enter(self) -> None:
         self.session.live.watcher = self._frame_came
@@ -62,6 +86,7 @@ class LivePage(PicturePage):
     def _frame_came(self, live: LiveView, rgb: np.ndarray) -> None:
         self._live, self._loaded = live, "live"
         self.field_view.show(Scene(rgb, live.width, live.height, live.outlines))
+        self._map.place_view(live.place)
         self._gauges.redraw()
         self._entitle()
 
@@ -71,34 +96,56 @@ class LivePage(PicturePage):
         if self._live and (gone or time.monotonic() - self._live.taken > LEASE_S):
             self._live = None  # a frozen picture must not pass for the view
         if self._live is None:
-            self._load_newest(session.shown)
+            self._map.place_view(None)
+            self._load_chosen(session.record)
+        self._show_map(session.record)
         self._entitle()
         super().redraw()
 
-    def _newest(self) -> StoredField | None:
-        shown = self.session.shown
-        return shown.view.fields[-1] if shown and shown.view.fields else None
+    def _show_map(self, record: CaseRecord | None) -> None:
+        """A short terminal has room for the map or for what voice heard."""
+        self._map_box.display = mapped = bool(record and self._map.offered(record))
+        self._voice.display = not (mapped and self.screen.has_class("short"))
+        self._map.redraw()
+        if record and mapped:
+            self._map_box.entitle(self._map.chart(record).title)
 
-    def _load_newest(self, shown: Shown | None) -> None:
-        if shown is None or (field := self._newest()) is None:
+    def action_layer(self) -> None:
+        self._map.next_layer()
+        self.redraw()
+
+    def action_map(self) -> None:
+        self._map.next_map()
+        self.redraw()
+
+    def action_move(self, way: str) -> None:
+        if self.session.value("capture", "movable"):
+            self.controls.run("move", value=way)
+
+    def _chosen(self) -> FieldRecord | None:
+        """A new capture becomes the chosen field."""
+        return self.session.record.chosen_field if self.session.record else None
+
+    def _load_chosen(self, record: CaseRecord | None) -> None:
+        if record is None or (field := self._chosen()) is None:
             camera = self.session.value("capture", "camera")
             self.field_view.show(
                 "waiting for the camera…" if camera else "no camera: captured fields appear here"
             )
-        elif shown is not self._loaded:
-            if not (isinstance(self._loaded, Shown) and self._loaded.name == shown.name):
+        elif record is not self._loaded:
+            if not (isinstance(self._loaded, CaseRecord) and self._loaded.case.id == record.case.id):
                 self.field_view.show("")
             self.session.pictures.run(
-                lambda store: (shown, self._loader.scene(store, shown.view, field)), self._scene_read
+                lambda store: (record, self._loader.scene(store, record, field)), self._scene_read
             )
-        self._loaded = shown
+        self._loaded = record
 
-    def _scene_read(self, result: tuple[Shown, Scene | str]) -> None:
+    def _scene_read(self, result: tuple[CaseRecord, Scene | str]) -> None:
         if result[0] is self._loaded:
             self.field_view.show(result[1])
 
     def _entitle(self) -> None:
-        live, field, zoom = self._live, self._newest(), self.field_view.zoom
+        live, field = self._live, self._chosen()
         title: list[Part] = ["View"]
         if live:
             title = [
@@ -108,10 +155,10 @@ class LivePage(PicturePage):
             ]
         elif field:
             title = [f"Field {field.number}, as captured", scale_text(field.mpp)]
-        self._box.entitle(joined([*title, f"zoom ×{zoom}" if zoom > 1 else None]))
+        self._box.entitle(joined([*title, *self.field_view.remarks]))
 
     def _gauge_lines(self, width: int) -> list[Content]:
-        shown, live, field = self.session.shown, self._live, self._newest()
+        record, live, field = self.session.record, self._live, self._chosen()
         quality = live.quality if live else field.quality if field else None
         room, lines = max(width - 30, 8), [fitted(self._remark(quality), width)]
         if quality:
@@ -119,31 +166,31 @@ class LivePage(PicturePage):
             lines.append(
                 line(("Focus  ", MUTED), bar(quality.focus, room, style), f" {quality.focus:.2f} {word}")
             )
-        if shown and (assessment := shown.view.assessment).enough:
+        if record and (assessment := record.assessment).enough:
             enough = assessment.count >= assessment.enough
             progress = bar(assessment.count / assessment.enough, room, GOOD if enough else "$primary")
             words = (
-                f" {shown.counted(assessment.count)} ✔"
+                f" {counted(assessment.count, *record.noun)} ✔"
                 if enough
-                else f" {assessment.count:,} of {shown.counted(assessment.enough)}"
+                else f" {assessment.count:,} of {counted(assessment.enough, *record.noun)}"
             )
             lines.append(fitted(line(("Count  ", MUTED), progress, words), width))
         return lines
 
     def _remark(self, quality: Quality | None) -> Content:
         """What is wrong with the picture, or else what is in it."""
-        shown, live, field = self.session.shown, self._live, self._newest()
+        record, live, field = self.session.record, self._live, self._chosen()
         if live:
             problem, count = live.quality.problem or live.problem, live.count if live.outlines else None
-        elif shown and field:
-            problem, count = field.error or shown.view.tally(field).left_out, field.count
+        elif record and field:
+            problem, count = field.left_out, field.count
         else:
             return line()
         if problem := problem or next(iter(quality.warnings if quality else ()), None):
-            return line((f"▲ {capitalised(problem)}", WARNING))
-        found = None if count is None else f"{shown.counted(count) if shown else count} in view"
+            return warning(problem)
+        found = None if count is None else f"{counted(count, *record.noun) if record else count} in view"
         return joined(
-            [found, (f"{counted(len(shown.view.fields), 'field')} captured", MUTED) if shown else None]
+            [found, (f"{counted(len(record.fields), 'field')} captured", MUTED) if record else None]
         )
 
     def _voice_lines(self, width: int) -> list[Content]:

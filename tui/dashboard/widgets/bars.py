@@ -1,6 +1,5 @@
 """What is visible from every page: the case, anything amiss, the last reply, the keys and the notice."""
 
-import time
 from collections.abc import Iterator, Sequence
 
 from textual.app import ComposeResult
@@ -9,42 +8,68 @@ from textual.content import Content
 
 from station import NOTICE
 from station.support.text import capitalised
-from tui.dashboard.keys import hints, key_of
-from tui.dashboard.session import Session
-from tui.dashboard.theme import BAD, BADGE, GOOD, MUTED, WARNING, Part, fitted, joined, line, spread, tab
+from tui.dashboard.keys import hint, hints, key_of
+from tui.dashboard.session import Remark, Session
+from tui.dashboard.theme import (
+    BAD,
+    BADGE,
+    GOOD,
+    MUTED,
+    WARNING,
+    Part,
+    clickable,
+    fitted,
+    joined,
+    line,
+    spread,
+    tab,
+)
 from tui.dashboard.widgets.panel import Panel
-
-REPLY_SHOWN_S, REFUSAL_SHOWN_S = 4.0, 10.0
 
 
 def troubles(session: Session) -> Iterator[str]:
+    """Those that hold up work. One can do without voice, so it has only a word in the top corner."""
     if session.status is None:
         yield from filter(None, [session.absence])
         return
     for service in session.status.services:
         if service.state == "restarting":
             yield f"the {service.name} service is restarting"
-        elif service.trouble and service.values.get("engine"):  # the advice would fill half a small screen
-            devices = {"microphone": "listening", "speaker": "can_speak"}
-            lost = " or ".join(device for device, working in devices.items() if not service.values[working])
-            yield f"voice has no working {lost}: see Health" if lost else service.detail
-        elif service.trouble:
-            keys = f" ({key_of('take_waiting')} adds, {key_of('dismiss_waiting')} dismisses)"
-            yield service.detail + (keys if service.values.get("waiting") else "")
+        elif service.trouble and service.name != "voice":
+            yield service.detail + f" (press {key_of('take_waiting')})" * bool(service.values.get("waiting"))
+
+
+def remark_line(remark: Remark) -> Content:
+    mark, style = ("✘", f"bold {BAD}") if remark.refused else ("✔", GOOD)
+    return line((f"{mark} {capitalised(remark.text)}", style))
+
+
+def _voice_state(session: Session) -> str | None:
+    if session.status and (voice := session.status.of("voice")).trouble:
+        return "▲ voice" if voice.values.get("listening") else "▲ not listening"
+    return "voice asleep" if session.value("voice", "asleep") else None
 
 
 class TopBars(VerticalGroup):
     def __init__(self, session: Session, titles: Sequence[str]) -> None:
         super().__init__()
         self._session, self._titles, self._page = session, titles, titles[0]
+        self._to_health = f"screen.page({titles.index('Health')})"
         self._alerts = Panel(self._alert_lines, id="alerts")
-        self._panels = [Panel(self._tabs, id="tabs"), Panel(self._case, id="case-bar"), self._alerts]
+        self._flags = Panel(self._flag_lines, id="flags")
+        self._panels = [
+            Panel(self._tabs, id="tabs"),
+            self._alerts,
+            Panel(self._case, id="case-bar"),
+            self._flags,
+        ]
 
     def compose(self) -> ComposeResult:
         yield from self._panels
 
     def show(self, page: str) -> None:
         self._page, self._alerts.display = page, any(troubles(self._session))
+        self._flags.display = bool(self._session.record and self._session.record.flags)
         for panel in self._panels:
             panel.redraw()
 
@@ -64,16 +89,17 @@ class TopBars(VerticalGroup):
         objective = session.value("capture", "objective")
         facts: list[Part] = [
             ("AUTO", f"bold {GOOD}") if session.value("capture", "automatic") else None,
-            ("voice asleep", WARNING) if session.value("voice", "asleep") else None,
+            ("SURVEY", f"bold {GOOD}") if session.value("capture", "survey") else None,
+            clickable((voice, WARNING), self._to_health) if (voice := _voice_state(session)) else None,
             f"×{objective}" if objective else None,
             state,
         ]
-        return [spread(line(*tabs), joined(facts), width)]
+        return [spread(line(*tabs), joined(facts, " "), width)]
 
     def _case(self, width: int) -> list[Content]:
-        if (shown := self._session.shown) is None:
+        if (record := self._session.record) is None:
             return [line((" No case", MUTED))]
-        case = shown.view.case
+        case = record.case
         facts: list[Part] = [
             (f" {case.name}", "bold"),
             (f"✔ signed {case.diagnosis}", GOOD) if case.diagnosis else ("open", MUTED),
@@ -81,13 +107,24 @@ class TopBars(VerticalGroup):
             (f"patient {case.patient}", MUTED) if case.patient else None,
         ]
         badges: list[Part] = [
-            None if shown.current else (" NOT AT THE MICROSCOPE ", "bold reverse"),
+            hint("note_seen", "unread dictation ") if case.dictated and case.state == "open" else None,
+            None if record.current else (" NOT AT THE MICROSCOPE ", "bold reverse"),
             (" SIMULATED ", BADGE) if case.simulated else None,
         ]
         return [spread(joined(facts), joined(badges, " "), width)]
 
-    def _alert_lines(self, _: int) -> list[Content]:
-        return [line("   ".join(f"▲ {capitalised(trouble)}" for trouble in troubles(self._session)))]
+    def _flag_lines(self, _: int) -> list[Content]:
+        flags = self._session.record.flags if self._session.record else []
+        return [line("   ".join(f"⚑ {capitalised(flag.text)}" for flag in flags))]
+
+    def _alert_lines(self, width: int) -> list[Content]:
+        """One line, however many there are: the Health page has each in full."""
+        alerts = [line(f"▲ {capitalised(trouble)}") for trouble in troubles(self._session)]
+        if (whole := line("  ").join(alerts)).cell_length > width:
+            end = " see Health"
+            share = (width - len(end)) // len(alerts)
+            whole = line(*(line(fitted(each, share - 1), " ") for each in alerts), end)
+        return [clickable(whole, self._to_health)]
 
 
 class BottomBars(VerticalGroup):
@@ -95,22 +132,25 @@ class BottomBars(VerticalGroup):
         super().__init__()
         self._session = session
         self._hints: Sequence[tuple[str, str]] = ()
+        self._case_in_sight = False
         self._panels = [Panel(self._reply, id="reply"), Panel(self._keys, id="hints")]
 
     def compose(self) -> ComposeResult:
         yield from self._panels
 
-    def show(self, page_hints: Sequence[tuple[str, str]]) -> None:
-        self._hints = page_hints
+    def show(self, page_hints: Sequence[tuple[str, str]], case_in_sight: bool) -> None:
+        self._hints, self._case_in_sight = page_hints, case_in_sight
         for panel in self._panels:
             panel.redraw()
 
     def _reply(self, width: int) -> list[Content]:
-        remark, reply = self._session.remark, line()
-        if remark and time.monotonic() - remark.at < (REFUSAL_SHOWN_S if remark.refused else REPLY_SHOWN_S):
-            mark, style = ("✘", f"bold {BAD}") if remark.refused else ("✔", GOOD)
-            reply = line((f"{mark} {capitalised(remark.text)}", style))
-        return [reply]
+        """The reply whole, and in the room that it leaves what undo and redo would do."""
+        remark, record = self._session.remark, self._session.record if self._case_in_sight else None
+        reply = remark_line(remark) if remark and remark.fresh else line()
+        offers = {"undo": record.undo, "redo": record.redo} if record else {}
+        room = width - reply.cell_length - 2
+        steps = hints([(name, offer.text) for name, offer in offers.items() if offer], room)
+        return [spread(reply, steps, width) if steps else reply]
 
     def _keys(self, width: int) -> list[Content]:
         last = hints([("?", "keys")])

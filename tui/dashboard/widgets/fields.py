@@ -1,91 +1,142 @@
 """The chosen field beside the list of the case's fields."""
 
+from collections import Counter
+
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.geometry import Size
 
+from station.record.case_record import CaseRecord, FieldRecord, ObjectRecord
 from station.store.fields import StoredField
 from station.store.store import Store
-from station.support.text import capitalised, scale_text
-from tui.dashboard.case_state import Shown
+from station.support.text import capitalised, local_time, scale_text
+from station.workflows.registry import declaration_of
 from tui.dashboard.overlays import Scene
-from tui.dashboard.theme import BLANK, MUTED, WARNING, Part, class_colour, clickable, fitted, joined, line
-from tui.dashboard.widgets.case_part import CasePart
+from tui.dashboard.theme import BLANK, MUTED, WARNING, classed, clickable, fitted, joined, line, warning
+from tui.dashboard.widgets.case_tab import Hints, LoadingTab
 from tui.dashboard.widgets.field_view import FieldView
 from tui.dashboard.widgets.panel import Panel
 
 NO_FIELD = "no field has been captured"
+LEAST_ROWS = 3
 
 
-class Fields(CasePart[Scene | str]):
+class Fields(LoadingTab[None, Scene | str]):
+    TITLE = "Fields"
+    SHOWS_OBJECTS = True
+
     def compose(self) -> ComposeResult:
         self._view = FieldView(self.graphics)
         self._list = Panel(self._lines, id="field-list")
         yield self._view
         yield self._list
 
-    def load(self, store: Store, shown: Shown, size: Size) -> Scene | str:
-        field = shown.view.chosen_field
-        return self.loader.scene(store, shown.view, field) if field else NO_FIELD
+    def hints(self, record: CaseRecord) -> Hints:
+        if record.signings:
+            return [("↑↓", "field"), ("click", "choose"), ("+ -", "zoom")]
+        adds = declaration_of(record.case.workflow).rectangle == "adds"
+        drag = "drag", f"add a {record.noun[0]}" if adds else "confine"
+        if record.case.query.object is None:
+            return [
+                ("↑↓", "field"),
+                ("click", "choose"),
+                drag,
+                ("exclude_field", "exclude field"),
+                ("+ -", "zoom"),
+            ]
+        classing = [("reclassify", "class")] if record.object_classes else []
+        return [
+            ("←→", "step"),
+            *classing,
+            ("exclude", "exclude"),
+            ("include", "include"),
+            drag,
+            ("+ -", "zoom"),
+        ]
+
+    def view(self, record: CaseRecord) -> None:
+        return None
+
+    def load(self, store: Store, record: CaseRecord, size: Size, view: None) -> Scene | str:
+        return self.loader.scene(store, record, field) if (field := record.chosen_field) else NO_FIELD
 
     def show(self, loaded: Scene | str | None) -> None:
         self._view.show(loaded or "")
+        self._list.redraw()
+
+    def step_down(self, steps: int) -> None:
+        if (record := self.session.record) and (chosen := record.chosen_field):
+            fields = record.fields
+            self.run("field", field=fields[(fields.index(chosen) + steps) % len(fields)].id)
+
+    def step_across(self, steps: int) -> None:
+        self.run("next" if steps > 0 else "previous")
+
+    def step_zoom(self, steps: int) -> None:
+        self._view.step_zoom(steps)
 
     def _lines(self, width: int) -> list[Content]:
-        shown = self.session.shown
-        if shown is None or (chosen := shown.view.chosen_field) is None:
+        if (record := self.session.record) is None:
             return []
-        about, fields = _about(shown, chosen), shown.view.fields
-        taken = sum(each.cell_length // width + 1 for each in about)
-        room = max(self._list.size.height - taken - 1, 1)
-        first = max(min(fields.index(chosen) - room // 2, len(fields) - room), 0)
-        rows = [
-            clickable(fitted(_row(shown, field, field is chosen), width), f"focused.field({field.id})")
-            for field in fields[first : first + room]
+        chosen, scene = record.chosen_field, self._view.scene
+        objects = scene.objects if scene and chosen and scene.field == chosen.id else None
+        about = _about(record, chosen, dict(objects or {})) if chosen else []
+        rows = [clickable(_row(record, each), f"focused.field({each.id})") for each in record.fields]
+        rows += [
+            clickable((f"↩ {removed_text(each)}", MUTED), f"focused.restore({each.id})")
+            for each in record.removed
         ]
-        return [*rows, *[BLANK] * (room > 1), *about]
+        taken = sum(each.cell_length // width + 1 for each in about)
+        room = max(self._list.size.height - taken - 1, LEAST_ROWS)
+        first = max(min((chosen.number - 1 if chosen else 0) - room // 2, len(rows) - room), 0)
+        return [*(fitted(row, width) for row in rows[first : first + room]), BLANK, *about]
 
 
-def _row(shown: Shown, field: StoredField, chosen: bool) -> Content:
-    tally = shown.view.tally(field)
-    result = next((each for each in shown.view.assessment.fields if each.field == field.id), None)
-    remark: Part = None
-    if field.pending:
-        remark = ("measuring…", MUTED)
-    elif field.error or tally.left_out:
-        remark = ("✘ failed" if field.error else "✘ left out", WARNING)
-    elif result and result.label and not shown.view.updating:
-        remark = line(
-            ("▲ ", WARNING) if result.flag else None,
-            (result.label, class_colour(result.label, shown.classes)),
-        )
-    head = (
-        f"{'▶' if chosen else ' '} Field {field.number:<2} {'' if field.count is None else field.count:>4} "
+def removed_text(field: StoredField) -> str:
+    return f"removed: {local_time(field.captured)[11:]}, {field.source}"
+
+
+def object_line(record: CaseRecord, found: ObjectRecord) -> Content:
+    number = next((each.number for each in record.fields if each.id == found.field), "?")
+    by_person = f"was {found.changed_from}; changed by a person" if found.changed_from else "by a person"
+    return joined(
+        [
+            (f"{capitalised(record.noun[0])} {found.id} of field {number}", "bold"),
+            classed(found.type, record.colours) if found.type else None,
+            (by_person, MUTED) if found.decided_by == "person" else None,
+            (found.status, WARNING) if found.status != "counted" else None,
+            *(f"{'a' if yes else 'not a'} {name}" for name, yes in found.marks.items()),
+            warning(found.review) if found.review else None,
+        ]
     )
-    return line((head, "bold") if chosen else head, remark)
 
 
-def _about(shown: Shown, field: StoredField) -> list[Content]:
-    view = shown.view
-    tally, query = view.tally(field), view.case.query
-    flags = (each.flag for each in view.assessment.fields if each.field == field.id)
-    problems = dict.fromkeys([field.error or tally.left_out, *flags, *field.quality.warnings])
-    facts = [
-        f"field {field.number} of {len(view.fields)}",
-        scale_text(field.mpp),
-        f"×{field.objective}" if field.objective else "",
-        f"{len(tally.excluded)} excluded" if tally.excluded else "",
-        f"{len(tally.repeated)} counted before" if tally.repeated else "",
-        "confined to a region" if field.region else "",
-        *field.notes,
+def _row(record: CaseRecord, field: FieldRecord) -> Content:
+    chosen = field.id == record.chosen
+    head = f"{'▶' if chosen else ' '} {field.number:>2} "
+    label = classed(field.label, record.colours) if field.label and not record.updating else None
+    return line(
+        (head, "bold") if chosen else head,
+        (field.summary, WARNING) if field.left_out else field.summary,
+        (" ▲", WARNING) if field.flag else None,
+        " ",
+        label,
+    )
+
+
+def _about(record: CaseRecord, field: FieldRecord, objects: dict[int, ObjectRecord]) -> list[Content]:
+    chosen = objects.get(record.case.query.object or 0)
+    facts = [f"Field {field.number} of {len(record.fields)}", scale_text(field.mpp)]
+    facts += [f"×{field.objective}"] * bool(field.objective)
+    types = Counter(each.type for each in objects.values() if each.status == "counted")
+    return [
+        *([object_line(record, chosen), BLANK] if chosen else []),
+        joined((each, MUTED) for each in facts),
+        *map(warning, filter(None, [field.left_out, field.flag])),
+        *(line((capitalised(each), MUTED)) for each in field.remarks),
+        *(
+            line(classed(name, record.colours), (f" {types[name]:,}", MUTED))
+            for name in record.colours
+            if name in types
+        ),
     ]
-    lines = [line((f"▲ {capitalised(problem)}", WARNING)) for problem in problems if problem]
-    if query.object is not None:
-        labels = (
-            each.label
-            for each in view.assessment.objects
-            if (each.field, each.object) == (field.id, query.object)
-        )
-        state = "excluded" if query.object in tally.excluded else next(labels, None)
-        lines.append(joined([(f"{capitalised(shown.noun[0])} {query.object}", "bold"), state]))
-    return [*lines, line((capitalised(" · ".join(filter(None, facts))), MUTED))]

@@ -1,74 +1,115 @@
 """A histogram of each measurement over the objects that count, against each class's range."""
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
 import numpy as np
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.geometry import Size
 
+from station.record.case_record import CaseRecord
+from station.record.objects import FieldObjects
+from station.record.wording import with_unit
 from station.store.store import Store
-from station.support.text import capitalised, number
+from station.support.text import capitalised, counted, number
 from station.workflows.assessment import Ranges
 from station.workflows.protocol import Column
-from tui.dashboard.case_state import Shown
 from tui.dashboard.charts import column_of, histogram, span
-from tui.dashboard.theme import BLANK, MUTED, WARNING, class_colour, fitted, line, spread
-from tui.dashboard.widgets.case_part import CasePart
+from tui.dashboard.theme import BLANK, MUTED, WARNING, fitted, line, spread
+from tui.dashboard.widgets.case_tab import LoadingTab
 from tui.dashboard.widgets.panel import Panel
 
 CHART_WIDTH, GUTTER, BAR_ROWS = 35, 3, 3
-MOST_NAME = 12
+MOST_NAME, MOST_RANGES = 12, 8
 
 
-class Measurements(CasePart[tuple[int, list[Content]]]):
+class Counted(NamedTuple):
+    columns: list[Column]
+    mpp: float | None  # it tells their unit
+    values: np.ndarray  # (objects, columns)
+    grounds: bool  # they are only those that the suggestion rests on
+
+
+class Measurements(LoadingTab[int, tuple[int, list[Content]]]):
+    TITLE = "Measurements"
+    _page = 0
+    _kept: tuple[object, Counted | None] = None, None
+
     def compose(self) -> ComposeResult:
         self._lines: list[Content] = []
         self._panel = Panel(lambda _: self._lines)
         yield self._panel
 
+    def step_down(self, steps: int) -> None:
+        self._page = max(self._page + steps, 0)
+        self.redraw()
+
+    def view(self, record: CaseRecord) -> int:
+        return self._page
+
     def show(self, loaded: tuple[int, list[Content]] | None) -> None:
-        self.first, self._lines = loaded or (0, [])
+        last_page, self._lines = loaded or (0, [])
+        self._page = min(self._page, last_page)
         self._panel.redraw()
 
-    def load(self, store: Store, shown: Shown, size: Size) -> tuple[int, list[Content]]:
-        values, chosen, mpp = self._counted(store, shown)
-        if not len(values):
+    def load(self, store: Store, record: CaseRecord, size: Size, view: int) -> tuple[int, list[Content]]:
+        """The last page's number, and this page."""
+        if self._kept[0] != (key := (record.case.id, record.case.assessed)):
+            found = (self.loader.objects(store, record, each) for each in record.fields if each.tally.counted)
+            self._kept = key, _counted(filter(None, found))
+        if (rows := self._kept[1]) is None or not rows.columns:
             return 0, [line(("Nothing is measured yet", MUTED))]
-        ranges = shown.view.assessment.ranges
-        columns = [column for column, feature in enumerate(shown.features) if feature.shown]
-        columns.sort(key=lambda column: -_separation(ranges.get(shown.features[column].key(mpp), {})))
+        ranges, chosen = record.assessment.ranges, self._chosen(store, record, rows)
+        order = sorted(
+            range(len(rows.columns)),
+            key=lambda at: -_separation(ranges.get(rows.columns[at].key(rows.mpp), {})),
+        )
         across = max((size.width + GUTTER) // (CHART_WIDTH + GUTTER), 1)
         width = (size.width + GUTTER) // across - GUTTER
-        height = BAR_ROWS + 3 + max(map(len, ranges.values()), default=0)
-        down = max(size.height // height, 1)
-        first = min(self.first, (len(columns) - 1) // (across * down))
-        start, lines = first * across * down, []
-        visible = columns[start : start + across * down]
+        height = BAR_ROWS + 4 + min(max(map(len, ranges.values()), default=0), MOST_RANGES)
+        at_once = across * max(size.height // height, 1)
+        last_page = (len(order) - 1) // at_once
+        start, lines = min(view, last_page) * at_once, []
+        visible = order[start : start + at_once]
         for left in range(0, len(visible), across):
             charts = [
-                _chart(shown, shown.features[column], mpp, values[:, column], chosen[:, column], width)
-                for column in visible[left : left + across]
+                _chart(record, rows.columns[at], rows.mpp, rows.values[:, at], chosen[:, at], width)
+                for at in visible[left : left + across]
             ]
             for row in range(height):
                 parts = (fitted(chart[row] if row < len(chart) else BLANK, width) for chart in charts)
                 lines.append(line(" " * GUTTER).join(parts))
-        legend = "├●┤ 10, 50, 90th centile" if ranges else ""
-        place = f"↑↓ {start + 1}–{start + len(visible)} of {len(columns)}"
-        return first, [*lines[:-1], spread((legend, MUTED), (place, MUTED), size.width)]
+        legend = counted(len(rows.values), *record.noun) + " behind the suggestion" * rows.grounds
+        legend += " · ├●┤ 10, 50, 90th centile" * bool(ranges)
+        place = f"{start + 1}–{start + len(visible)} of {len(order)}"
+        return last_page, [*lines[:-1], spread((legend, MUTED), (place, MUTED), size.width)]
 
-    def _counted(self, store: Store, shown: Shown) -> tuple[np.ndarray, np.ndarray, float | None]:
-        """The rows that count, the chosen object's if any, and a scale that tells their unit."""
-        view, query, none = shown.view, shown.view.case.query, np.empty((0, len(shown.features)))
-        fields = [field for field in view.fields if view.tally(field).counted]
-        mpp = next((field.mpp for field in fields if field.mpp), None)
-        counted, chosen = [none], none
-        for field in fields:
-            measured, tally = self.loader.measurements(store, field), view.tally(field)
-            # Pixels are never mixed with micrometres, nor another method's columns with this one's.
-            if measured and bool(field.mpp) == bool(mpp) and measured.values.shape[1] == len(shown.features):
-                counted.append(measured.values[~np.isin(measured.ids, tally.excluded + tally.repeated)])
-                if field.id == query.field:
-                    chosen = measured.values[measured.ids == query.object]
-        return np.concatenate(counted), chosen, mpp
+    def _chosen(self, store: Store, record: CaseRecord, rows: Counted) -> np.ndarray:
+        """One row or none."""
+        found = self.loader.objects(store, record, field) if (field := record.chosen_field) else None
+        if found is None or not _alike(found, rows):
+            return rows.values[:0]
+        return found.values[found.measurements.ids == record.case.query.object]
+
+
+def _counted(fields: Iterable[FieldObjects]) -> Counted | None:
+    first, values, grounds = None, [], []
+    for found in fields:
+        first = first or Counted(found.columns, found.field.mpp, found.values, False)
+        if _alike(found, first):
+            kept = np.array([each.status == "counted" for each in found.objects], bool)
+            values.append(found.values[kept])
+            grounds.append(np.array([each.grounds for each in found.objects], bool)[kept])
+    if first is None or not len(rows := np.concatenate(values)):
+        return None
+    behind = np.concatenate(grounds)
+    return first._replace(values=rows[behind], grounds=True) if behind.any() else first._replace(values=rows)
+
+
+def _alike(found: FieldObjects, rows: Counted) -> bool:
+    """Pixels are never mixed with micrometres, nor one method's columns with another's."""
+    return found.columns == rows.columns and bool(found.field.mpp) == bool(rows.mpp)
 
 
 def _separation(ranges: Ranges) -> float:
@@ -80,16 +121,21 @@ def _separation(ranges: Ranges) -> float:
 
 
 def _chart(
-    shown: Shown, feature: Column, mpp: float | None, values: np.ndarray, chosen: np.ndarray, width: int
+    record: CaseRecord, feature: Column, mpp: float | None, values: np.ndarray, chosen: np.ndarray, width: int
 ) -> list[Content]:
-    ranges = shown.view.assessment.ranges.get(feature.key(mpp), {})
-    low, median, high = np.nanpercentile(values, (1, 50, 99))
+    ranges = record.assessment.ranges.get(feature.key(mpp), {})
+    title, meaning = (
+        (capitalised(feature.label), "bold"),
+        line((capitalised(feature.meaning), f"italic {MUTED}")),
+    )
+    if not len(values := values[np.isfinite(values)]):
+        return [line(title), meaning, line(("Not measured in this case", MUTED))]
+    low, median, high = np.percentile(values, (1, 50, 99))
     ends = [low, high, *(end for each in ranges.values() for end in each)]
     axis = min(ends), max(ends)
     names = min(max(map(len, [*ranges, "this case"])), MOST_NAME) + 1
     room = max(width - names, 1)
-    title = (capitalised(feature.name.replace("_", " ")), "bold")
-    lines = [spread(title, line(("median ", MUTED), f"{number(median)} {feature.unit(mpp)}".strip()), width)]
+    lines = [spread(title, line(("median ", MUTED), with_unit(median, feature.unit(mpp))), width), meaning]
     for row, marks in enumerate(histogram(values, axis, room, BAR_ROWS), 1):
         bars = line((marks, "$primary"))
         if row == 1 and len(chosen):
@@ -99,7 +145,7 @@ def _chart(
             "this case" if row == BAR_ROWS else f"▼ {number(chosen[0])}" if row == 1 and len(chosen) else ""
         )
         lines.append(line(fitted((name, MUTED), names), bars))
-    for label, percentiles in ranges.items():
-        colour = class_colour(label, shown.classes)
-        lines.append(line(fitted((label, colour), names - 1), " ", span(*percentiles, axis, room, colour)))
+    for label, percentiles in list(ranges.items())[:MOST_RANGES]:
+        colour = record.colours.get(label, MUTED)
+        lines.append(line(fitted(label, names - 1), " ", span(*percentiles, axis, room, colour)))
     return [*lines, line(" " * names, spread((number(axis[0]), MUTED), (number(axis[1]), MUTED), room))]

@@ -23,7 +23,7 @@ class Panel(Static):
         super().__init__(id=id, classes=f"{classes} boxed" if title else classes)
         self.auto_links = False
         self.border_title = title or None
-        self._draw, self._drawn, self._rows = draw, BLANK, 0
+        self._draw, self.drawn, self._rows = draw, BLANK, 0
 
     def on_resize(self) -> None:
         self.redraw()
@@ -34,11 +34,11 @@ class Panel(Static):
     def redraw(self) -> None:
         width = self.size.width or self.app.size.width
         lines = self._draw(width)
-        if not (content := Content("\n").join(lines)).is_same(self._drawn):
+        if not (content := Content("\n").join(lines)).is_same(self.drawn):
             # A new layout repaints every picture, so it is asked for only when the height may change.
             rows = len(lines) if all(each.cell_length <= width for each in lines) else -content.cell_length
             self.update(content, layout=self.styles.is_auto_height and rows != self._rows)
-            self._drawn, self._rows = content, rows
+            self.drawn, self._rows = content, rows
 
 
 class Box(Container):

@@ -25,6 +25,7 @@ class Graphics(NamedTuple):
 class Picture(Widget):
     """Subclasses say how pixels reach the terminal."""
 
+    ALLOW_SELECT = False
     NOISE = 0  # a live row that differs by no more than this from what is shown is not sent again
 
     def __init__(self, cell: tuple[int, int]) -> None:
@@ -103,6 +104,7 @@ class KittyPicture(Picture):
     def __init__(self, cell: tuple[int, int], image: Any) -> None:
         super().__init__(cell)
         self._image = image
+        image.ALLOW_SELECT = False
 
     def compose(self) -> ComposeResult:
         yield self._image

@@ -1,86 +1,99 @@
-"""The most similar confirmed cases or cells, their votes, and the attributes searched by."""
+"""A strip of the most similar confirmed cases or cells, their votes, and the attributes searched by."""
 
 from collections import Counter
 
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.geometry import Size
+from textual.message import Message
 
+from station.record.case_record import CaseRecord, FieldRecord
 from station.store.store import Store
-from station.support.text import number
-from station.workflows.assessment import ATTRIBUTES, Neighbour
-from tui.dashboard.case_state import Shown
-from tui.dashboard.theme import KEY, MUTED, WARNING, class_colour, clickable, joined, line
-from tui.dashboard.widgets.case_part import CasePart
+from station.support.text import capitalised, number
+from station.workflows.assessment import Neighbour
+from station.workflows.registry import declaration_of
+from tui.dashboard.theme import BLANK, KEY, MUTED, classed, clickable, joined, line
+from tui.dashboard.widgets.case_tab import LoadingTab
 from tui.dashboard.widgets.tiles import Tile, TileRow
 
 ATTRIBUTE_KEYS = "67890"
 PLACES = 9  # the case's own picture, then its eight neighbours
-TWO_ROWS_FROM = 14
 
 
-class Similar(CasePart[list[Tile]]):
+class SimilarStrip(LoadingTab[None, list[Tile]]):
+    class Picked(Message):
+        def __init__(self, neighbour: int) -> None:
+            super().__init__()
+            self.neighbour = neighbour
+
     def compose(self) -> ComposeResult:
-        self._rows = [TileRow(self.graphics), TileRow(self.graphics)]
-        yield from self._rows
+        self._row = TileRow(self.graphics)
+        yield self._row
 
-    def load(self, store: Store, shown: Shown, size: Size) -> list[Tile]:
-        view, queried = shown.view, shown.view.assessment.queried
-        field = next(
-            (each for each in view.fields if queried and each.id == queried.field), view.chosen_field
-        )
-        if not (field and view.assessment.neighbours):
+    def view(self, record: CaseRecord) -> None:
+        return None
+
+    def load(self, store: Store, record: CaseRecord, size: Size, view: None) -> list[Tile]:
+        field, cell = queried(record)
+        if not (field and record.similar.neighbours):
             return []
-        cell = queried.object if queried else None
-        name = "This case" if cell is None else f"This cell, {cell}"
+        name = "This case" if cell is None else f"{capitalised(record.noun[0])} {cell}"
         own = [line((name, "bold")), line((f"field {field.number}", MUTED))]
         return [
             Tile(self.loader.own_tile(store, field, cell), own),
             *(
-                Tile(self.loader.neighbour_tile(store, view, each), _caption(shown, each))
-                for each in view.assessment.neighbours[: PLACES - 1]
+                Tile(self.loader.neighbour_tile(store, record, each), caption(record, each))
+                for each in record.similar.neighbours[: PLACES - 1]
             ),
         ]
 
     def show(self, loaded: list[Tile] | None) -> None:
-        tiles, both = loaded or [], self.size.height >= TWO_ROWS_FROM
-        across = (PLACES + 1) // 2 if both else PLACES
-        self._rows[1].display = both
-        for at, row in enumerate(self._rows):
-            row.show(tiles[at * across : (at + 1) * across], (self.size.width + 1) // across)
+        self._row.show(loaded or [], (self.size.width + 1) // PLACES)
+
+    def on_tile_row_clicked(self, message: TileRow.Clicked) -> None:
+        self.post_message(self.Picked(max(message.place - 1, 0)))
 
 
-def _caption(shown: Shown, neighbour: Neighbour) -> list[Content]:
-    style = "dim $muted" if shown.view.updating else class_colour(neighbour.label, shown.classes)
+def queried(record: CaseRecord) -> tuple[FieldRecord | None, int | None]:
+    """The field and the object that the neighbours are likes of."""
+    if (query := record.similar.queried) is None:
+        return record.chosen_field, None
+    return next((each for each in record.fields if each.id == query.field), None), query.object
+
+
+def caption(record: CaseRecord, neighbour: Neighbour) -> list[Content]:
     return [
-        line((neighbour.label, style)),
-        line((number(neighbour.distance), MUTED), neighbour.votes * " ✔ vote"),
+        classed(neighbour.label, record.colours),
+        line((number(neighbour.distance), MUTED), _votes(record, neighbour) * " ✔ vote"),
     ]
 
 
-def votes_line(shown: Shown | None) -> Content:
-    neighbours = shown.view.assessment.neighbours if shown else []
-    if shown is None or not neighbours:
-        return line(("none yet", MUTED))
-    if shown.view.updating:
-        return line(("◌ updating…", WARNING))
-    voters = [each for each in neighbours if each.votes]
+def votes_line(record: CaseRecord) -> Content:
+    if not (neighbours := record.similar.neighbours):
+        return line((record.similar.reason or "", MUTED))
+    voters = [each for each in neighbours if _votes(record, each)]
     counts = Counter(each.label for each in voters or neighbours).most_common()
-    tallies = ((f"{count} {label}", class_colour(label, shown.classes)) for label, count in counts)
-    return line(("votes: " * bool(voters), MUTED), joined(tallies, ", "))
+    return line(
+        ("votes: " * bool(voters), MUTED), joined((f"{count} {label}" for label, count in counts), ", ")
+    )
 
 
-def switches_line(shown: Shown | None) -> Content:
-    """Only where the assessment answers a query."""
-    if shown is None or (queried := shown.view.assessment.queried) is None:
-        return line(("the densest part of each, nearest first, with its distance", MUTED))
+def _votes(record: CaseRecord, neighbour: Neighbour) -> bool:
+    """A model whose scores may not be shown has no votes to show either."""
+    return neighbour.votes and record.assessment.scores_shown
+
+
+def switches_line(record: CaseRecord) -> Content:
+    """Empty unless the workflow searches by attribute."""
+    query, names = (
+        record.similar.queried or record.case.query,
+        declaration_of(record.case.workflow).attributes,
+    )
     switches = (
         clickable(
-            line(
-                (key, KEY), (f" [x] {name}", "$foreground") if name in queried.attributes else f" [ ] {name}"
-            ),
-            f"focused.attribute('{name}')",
+            line((key, KEY), (f" [x] {name}", "$foreground") if name in query.attributes else f" [ ] {name}"),
+            f"focused.attribute({at})",
         )
-        for key, name in zip(ATTRIBUTE_KEYS, ATTRIBUTES, strict=True)
+        for at, (key, name) in enumerate(zip(ATTRIBUTE_KEYS.ljust(len(names)), names, strict=False))
     )
-    return joined(switches, "  ")
+    return joined(switches, "  ") if names else BLANK

@@ -20,16 +20,16 @@ from tui.dashboard.widgets.picture import Graphics, picture_for
 class Tile(NamedTuple):
     rgb: np.ndarray | None
     caption: Sequence[Content]
-    cell: tuple[int, int] | None = None  # the field and object that a click chooses
+    frame: tuple[int, int, int] | None = None
 
 
 class TileRow(Vertical):
     """One picture holds the whole row, which a terminal's graphics draw far faster than many."""
 
-    class Chosen(Message):
-        def __init__(self, field: int, object_id: int) -> None:
+    class Clicked(Message):
+        def __init__(self, row: "TileRow", place: int) -> None:
             super().__init__()
-            self.field, self.object_id = field, object_id
+            self.row, self.place = row, place
 
     def __init__(self, graphics: Graphics | None) -> None:
         super().__init__()
@@ -47,7 +47,8 @@ class TileRow(Vertical):
         """`pitch` is in cells, with the gap of one."""
         self._tiles, self._pitch, self._heading = tiles, max(pitch, 2), heading
         cell = self._picture.cell[0]
-        self._picture.paint(partial(paint_tiles, [tile.rgb for tile in tiles], self._pitch * cell, cell))
+        pictures, frames = [tile.rgb for tile in tiles], [tile.frame for tile in tiles]
+        self._picture.paint(partial(paint_tiles, pictures, frames, self._pitch * cell, cell))
         self._above.redraw()
         self._captions.redraw()
 
@@ -57,5 +58,5 @@ class TileRow(Vertical):
 
     def on_click(self, event: events.Click) -> None:
         at = (event.screen_x - self.region.x) // self._pitch
-        if at < len(self._tiles) and (cell := self._tiles[at].cell):
-            self.post_message(self.Chosen(*cell))
+        if at < len(self._tiles):
+            self.post_message(self.Clicked(self, at))

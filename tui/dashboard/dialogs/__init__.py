@@ -1,0 +1,1 @@
+"""Questions that come over the page. Escape answers each with None."""
