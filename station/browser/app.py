@@ -22,7 +22,8 @@ from station.browser.address import Address
 from station.browser.crops import CropSides, crops_of
 from station.browser.feed import Feed, until_set
 from station.browser.guard import Guard
-from station.browser.orders import Crops, Order, Place, Search, Waiting
+from station.browser.maps import MapTiles
+from station.browser.orders import Crops, MapTile, Order, Place, Search, Waiting
 from station.browser.pyramid import Pyramid
 from station.browser.state import listed_cases, state_of, table_of
 from station.bus.client import Client
@@ -31,6 +32,7 @@ from station.bus.messages import Request
 from station.errors import StationError
 from station.home import Home
 from station.imaging.encode import encode_jpeg
+from station.record.maps import MapRecord, view_on_map
 from station.record.waiting import waiting_thumbnail
 from station.settings import Settings
 from station.store.store import Store
@@ -53,6 +55,8 @@ class Site:
         self._client = Client(home, "browser")
         self._feed = Feed(self._client)
         self._pyramid, self._crop_sides = Pyramid(), CropSides()
+        self._map_tiles = MapTiles()
+        self._maps: list[MapRecord] = []  # of the last state, to place the live view on
         self._outliner = references.Outliner(home, settings)
         readers: dict[str, tuple[type, Callable[[Store, Any], object]]] = {
             "cases": (Search, lambda store, at: listed_cases(store, at.text, at.unsigned, at.before)),
@@ -76,6 +80,7 @@ class Site:
             Route("/state", self._state),
             Route("/live", self._live),
             Route("/tile", self._tile),
+            Route("/map-tile", self._map_tile),
             Route("/reference-outlines", self._reference_outlines),
             Route("/crops", self._crops, methods=["POST"]),
             Route("/command", self._command, methods=["POST"]),
@@ -90,6 +95,7 @@ class Site:
 
     def forget_if_idle(self) -> None:
         self._pyramid.forget_if_idle()
+        self._map_tiles.forget_if_idle()
         self._outliner.end_if_idle()
 
     async def _read(self, read: Callable[..., T], *arguments: Any) -> T:
@@ -127,6 +133,7 @@ class Site:
 
     def _describe(self, store: Store) -> bytes:
         state = state_of(store, self._client.status(STATUS_TIMEOUT_S), self._crop_sides)
+        self._maps = state["record"].maps if "record" in state else []
         return _encoded(state | {"said": self._feed.announcement})
 
     async def _live(self, request: HttpRequest) -> Response:
@@ -134,7 +141,8 @@ class Site:
         after = msgspec.convert(request.query_params.get("after", 0), float, strict=False)
         if (view := await self._feed.view_after(after)) is None:
             return Response(status_code=204)
-        head = _encoded(msgspec.structs.asdict(view) | {"jpeg": None, "scale": scale_text(view.mpp)})
+        added = {"jpeg": None, "scale": scale_text(view.mpp), "on_map": view_on_map(self._maps, view.place)}
+        head = _encoded(msgspec.structs.asdict(view) | added)
         parcel = len(head).to_bytes(4, "little") + head + view.jpeg
         return Response(parcel, media_type="application/octet-stream")
 
@@ -144,6 +152,11 @@ class Site:
         stored = await self._read(find, place.field)
         tile, kind = await self._read(self._pyramid.tile, stored, place.level, place.column, place.row)
         return Response(tile, media_type=kind)
+
+    async def _map_tile(self, request: HttpRequest) -> Response:
+        at = _query(request, MapTile)
+        tile = await self._read(self._map_tiles.tile, at.map, (at.left, at.top), at.pitch)
+        return Response(tile, media_type="image/jpeg")
 
     async def _reference_outlines(self, request: HttpRequest) -> Response:
         return _json(await self._outliner.outline(_query(request, Place).field, request.is_disconnected))

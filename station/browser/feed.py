@@ -57,7 +57,7 @@ class Feed:
             self._wanted.clear()
 
     def _hear(self, event: Event) -> None:
-        if event.topic in _ANNOUNCED and event.text:
+        if event.topic in _ANNOUNCED and event.text and not event.values.get("survey"):
             self.announcement = time.time(), event.text
         self.changed.set()
         self.changed = asyncio.Event()

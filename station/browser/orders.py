@@ -9,6 +9,7 @@ from station.bus.messages import Request
 from station.errors import StationError
 
 Number = Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
+Coordinate = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]
 
 
 class Order(msgspec.Struct, forbid_unknown_fields=True):
@@ -49,6 +50,13 @@ class Place(msgspec.Struct):
     level: Number = 0
     column: Number = 0
     row: Number = 0
+
+
+class MapTile(msgspec.Struct):
+    map: Number
+    left: Coordinate
+    top: Coordinate
+    pitch: Annotated[float, msgspec.Meta(ge=1e-3, le=1e6)]
 
 
 class Crops(msgspec.Struct):

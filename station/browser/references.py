@@ -26,7 +26,7 @@ from station.store.store import Store
 from station.support.processes import die_with_parent
 from station.support.text import scale_text
 from station.workflows.assessment import Neighbour
-from station.workflows.protocol import NUCLEUS, Field, Specimen, Workflow
+from station.workflows.protocol import NUCLEUS, TYPE, Field, Specimen, Workflow
 from station.workflows.registry import build_workflow
 
 THUMBNAIL_SIDE = 320
@@ -99,7 +99,7 @@ def _workflow(name: str, settings: Settings) -> Workflow:
 
 
 def _outline(home: Home, settings: Settings, picture_id: int) -> dict[str, Any]:
-    """The picture's drawing, and the quantities of the whole reference case."""
+    """The picture's drawing with the type of each object that counts, and the quantities of the whole reference case."""
     with closing(Store(home, settings)) as store:
         if (case := store.cases.current()) is None:
             raise StationError("no case is open")
@@ -112,8 +112,10 @@ def _outline(home: Home, settings: Settings, picture_id: int) -> dict[str, Any]:
         ]
     objects = workflow.segment(frame, stored.selection.region, stored.selection.added)
     nuclei = None if objects.parts is None else trace(objects.labels * (objects.parts == NUCLEUS))
+    own = next((field.measurements for field in fields if field.id == picture_id), None)
     quantities = workflow.assess(Specimen(fields), None).quantities
     return {
         "drawing": Drawing(trace(objects.labels), nuclei),
+        "types": dict(zip(own.ids.tolist(), own.categories(TYPE), strict=True)) if own else {},
         "quantities": [quantity_line(*each) for each in quantities.items()],
     }

@@ -7,7 +7,7 @@ import { askToSign } from "./dialogs/signing.js";
 import { listWaiting } from "./dialogs/waiting.js";
 import { make, tell } from "./dom.js";
 import { orderFor, send } from "./orders.js";
-import { shown } from "./shown.js";
+import { show, shown } from "./shown.js";
 
 const KEYS = { space: " ", right_square_bracket: "]", left_square_bracket: "[", full_stop: ".", comma: "," };
 const DIALOGS = {
@@ -42,6 +42,7 @@ export function prepare(name, given = {}) {
     return () => tell(`Choose a ${shown.record.noun[0]} first`, true);
   if (name in DIALOGS) return () => DIALOGS[name](command, order);
   if (command.question || (command.argument && !command.optional)) return () => askPlainly(command, order);
+  if (name === "worst_area") return async () => (await send(order)).refusal || show("map");
   if (name === "similar") order.value ??= shown.record.case.query.attributes.join();
   if (!order.step) return () => send(order);
   return async () => {

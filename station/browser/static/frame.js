@@ -20,13 +20,13 @@ export function drawFrame() {
         ]
       : make("h1", lost ? "Microscope station" : "No case is open"),
   );
-  fill($("#actions"), [progress, state.camera, state.automatic, state.waiting_count], actions);
+  fill($("#actions"), [progress, state.camera, state.automatic, state.survey, state.waiting_count], actions);
   fill($("#steps"), [record?.undo, record?.redo], () => [step("undo", "Undo"), step("redo", "Redo")]);
   fill($("#standing"), state.standing, () => state.standing.map(indicator));
 }
 
 function actions() {
-  const { camera, automatic, waiting_count } = shown.state;
+  const { camera, automatic, survey, waiting_count } = shown.state;
   return [
     waiting_count > 0 &&
       commandButton("dismiss_waiting", `${waiting_count} waiting…`, {
@@ -36,6 +36,7 @@ function actions() {
     camera && commandButton("capture", "Capture", { className: "primary" }),
     camera &&
       commandButton(automatic ? "automatic_off" : "automatic_on", "Automatic", { ariaPressed: automatic }),
+    camera && commandButton(survey ? "survey_off" : "survey_on", "Survey", { ariaPressed: survey }),
     commandButton("open_case", "Cases…"),
     commandButton("new_case", "New case…"),
     make("button", { onclick: help, title: "Every command and key (?)" }, "Keys…"),

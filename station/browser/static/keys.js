@@ -6,8 +6,8 @@ import { dialog } from "./dialogs/dialog.js";
 import { showHelp } from "./dialogs/help.js";
 import { tell } from "./dom.js";
 import { orderFor, proposeClass, send } from "./orders.js";
-import { stage } from "./picture/picture.js";
-import { toggleGrounds, toggleOutlines, toggleRectangle } from "./picture/toolbar.js";
+import { moveSlide, stage } from "./picture/picture.js";
+import { activeStage, toggleGrounds, toggleOutlines, toggleRectangle, ZOOMS } from "./picture/toolbar.js";
 import { leaf } from "./review/compare.js";
 import { moveCursor, selectSection } from "./review/selection.js";
 import { Scanner } from "./scanner.js";
@@ -19,16 +19,17 @@ const toggleView = (name) => () => show(view() === name ? "field" : name);
 const OWN = {
   l: ["Live view, or the field", toggleView("live")],
   q: ["Gallery, or the field", toggleView("gallery")],
-  C: ["Side by side, or the field", toggleView("compare")],
+  "/": ["Map, or the field", toggleView("map")],
+  "=": ["Side by side, or the field", toggleView("compare")],
   "<": ["Previous reference", () => leaf(-1)],
   ">": ["Next reference", () => leaf(1)],
   t: ["Outlines on or off", toggleOutlines],
   "#": ["Show what the suggestion rests on", toggleGrounds],
   "*": ["Select the whole class", selectSection],
-  "+": ["Zoom in", () => stage.zoomBy(1.5)],
-  "-": ["Zoom out", () => stage.zoomBy(1 / 1.5)],
-  0: ["Fit the picture", () => stage.steer((each) => each.fit())],
-  1: ["Pixel for pixel", () => stage.steer((each) => each.zoomTo(1))],
+  "+": ["Zoom in", () => ZOOMS.in(activeStage())],
+  "-": ["Zoom out", () => ZOOMS.out(activeStage())],
+  0: ["Fit the picture", () => ZOOMS.fit(activeStage())],
+  1: ["Pixel for pixel", () => ZOOMS.actual(activeStage())],
   "?": ["This list", help],
 };
 
@@ -80,10 +81,11 @@ function navigate({ key, shiftKey, target }) {
     shown.selection.clear();
     toggleRectangle(false);
   }
-  if (!(key in ARROWS) || target.closest?.("aside")) return false;
+  if (!(key in ARROWS) || target.closest?.("aside, select")) return false;
   const [right, down] = ARROWS[key];
   if (view() === "gallery") moveCursor(right, down, shiftKey);
-  else stage.steer((each) => each.pan(-right * PAN_STEP, -down * PAN_STEP));
+  else if (view() === "live" && shown.state.movable) moveSlide(key.slice("Arrow".length).toLowerCase());
+  else activeStage().steer((each) => each.pan(-right * PAN_STEP, -down * PAN_STEP));
   return true;
 }
 

@@ -4,6 +4,7 @@ import { ask, distrust, Lost, pause } from "./api.js";
 import { followInDialog } from "./dialogs/dialog.js";
 import { $, capital, tell } from "./dom.js";
 import { drawFrame } from "./frame.js";
+import { drawMap } from "./map/map.js";
 import { drawPanel } from "./panel/panel.js";
 import { drawPicture } from "./picture/picture.js";
 import { drawToolbar } from "./picture/toolbar.js";
@@ -22,6 +23,7 @@ shown.redraw = () => {
   drawSimilar();
   drawPicture();
   drawComparison();
+  drawMap();
   drawToolbar();
   drawClasses();
   drawPanel();

@@ -2,7 +2,7 @@
 
 import { post, Refusal, table } from "./api.js";
 import { tell } from "./dom.js";
-import { catchUp, chosen, keyOf, point, shown, view } from "./shown.js";
+import { catchUp, chosen, keyOf, point, shown, showsLive } from "./shown.js";
 
 let queue = Promise.resolve();
 let queued = 0;
@@ -10,7 +10,7 @@ let queued = 0;
 /** The selection, or else the chosen object. None in the live view, which shows neither. */
 export function targets() {
   if (shown.selection.size) return [...shown.selection.values()];
-  return view() === "live" || chosen().id === null ? [] : [chosen()];
+  return showsLive() || chosen().id === null ? [] : [chosen()];
 }
 
 export const pairs = (objects) => objects.map(({ field, id }) => [field, id]);

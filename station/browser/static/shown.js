@@ -18,13 +18,17 @@ export const keyOf = ({ field, id }) => `${field}/${id}`;
 export const isOpen = () => shown.record?.case.state === "open";
 export const hasGallery = () => Boolean(shown.record?.groups.length || shown.record?.galleries.length);
 
-/** "live", "field", "gallery" or "compare". */
+/** "live", "field", "gallery", "compare" or "map". */
 export function view() {
   const { wantedView, record, state } = shown;
-  if (wantedView && (wantedView !== "gallery" || hasGallery())) return wantedView;
+  const lacking = { gallery: !hasGallery(), map: !record?.maps.length };
+  if (wantedView && !lacking[wantedView]) return wantedView;
   if (record?.groups.length) return "gallery";
   return state.camera && !record?.fields.length ? "live" : "field";
 }
+
+/** Beside the map of a survey, the stage shows the camera's view. */
+export const showsLive = () => view() === "live" || (view() === "map" && Boolean(shown.state.survey));
 
 export function show(wantedView) {
   shown.wantedView = wantedView;
@@ -63,10 +67,12 @@ export function adopt(state, lost = null) {
     shown.wantedView = pointing = null;
     shown.selection.clear();
     shown.corrections.clear();
-  } else if (record && newest(record) > newest(before) && view() === "live" && !state.automatic) {
-    shown.wantedView = null; // the result of a capture
-  } else if (state.automatic && view() === "live") {
-    shown.wantedView = "live";
+  } else if (state.survey && !shown.state.survey) {
+    shown.wantedView = "map";
+  } else if (record && view() === "live" && newest(record) > newest(before)) {
+    // A capture that a person asked for shows its result.
+    if (!state.survey || shown.wantedView !== "map")
+      shown.wantedView = state.automatic || state.survey ? "live" : null;
   }
   Object.assign(shown, { state, record, lost });
   catchUp();

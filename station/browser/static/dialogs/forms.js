@@ -5,7 +5,7 @@ import { capital, make, swatch, tell } from "../dom.js";
 import { shown } from "../shown.js";
 import { choiceBox, showForm, textBox } from "./dialog.js";
 
-const LABELS = { note: "Note", patient: "Patient id", scale: "µm per pixel", dictate: "Words" };
+const LABELS = { note: "Note", patient: "Patient id", scale: "µm per pixel", dictate: "Words", move: "Way" };
 const NEW_CLASS = "\n"; // the name of no class
 
 /** A free text, with the library's diagnoses a click away. */

@@ -2,7 +2,7 @@
 
 import { pause, persist, read } from "../api.js";
 import { $, capital, dotted, fill, folded, make, swatch } from "../dom.js";
-import { chosen, shown, view } from "../shown.js";
+import { chosen, shown, showsLive } from "../shown.js";
 
 export const CHIEF_LINES = 6;
 const RESTING_MS = 80; // a pointer that only crosses an object asks nothing
@@ -49,7 +49,7 @@ function caption({ id, type, status, review }, { number }) {
 export function drawChosen(field) {
   const { id } = chosen();
   $("#chosen").hidden = !field?.object(id);
-  const object = view() !== "live" && field?.object(id);
+  const object = !showsLive() && field?.object(id);
   fill($("#chosen-caption"), object, () => object && caption(object, field.stored));
   if ($("#chosen").hidden) return;
   describe($("#chosen"), field, id, (lines) => [

@@ -3,9 +3,9 @@
 import { persist, read } from "../api.js";
 import { chosen, corrected, isOpen, shown } from "../shown.js";
 import { PLAIN_COLOUR, Shapes } from "./shapes.js";
-import { Tiles } from "./tiles.js";
+import { storedTiles, Tiles } from "./tiles.js";
 
-const UNMEASURED = { status: "left out", colour: "#ffffff" };
+export const UNMEASURED = { status: "left out", colour: "#ffffff" };
 
 export const shapesOf = ({ outlines, nuclei }) => ({
   shapes: new Shapes(outlines),
@@ -21,7 +21,7 @@ export class Field {
 
   constructor(stored) {
     this.id = stored.id;
-    this.tiles = new Tiles(stored, shown.redraw);
+    this.tiles = new Tiles(storedTiles(stored), shown.redraw);
   }
 
   close() {

@@ -29,7 +29,7 @@ export class Gestures {
 
   #press(event) {
     const [{ stage }, point] = [this, this.#pointOf(event)];
-    if (event.button || !stage.scene || event.target.closest("button")) return;
+    if (event.button || !stage.scene || event.target.closest("nav")) return;
     this.#pointers.set(event.pointerId, point);
     const selects = stage.scene.editable && (stage.drawsRectangle || event.shiftKey);
     this.drag =
@@ -39,7 +39,7 @@ export class Gestures {
 
   #move(event) {
     const [{ stage, drag }, point] = [this, this.#pointOf(event)];
-    if (!this.#pointers.has(event.pointerId)) return stage.hover(stage.objectAt(point), event);
+    if (!this.#pointers.has(event.pointerId)) return stage.hover(stage.objectAt(point), event, point);
     if (this.#pointers.size === 2) this.#pinch(event.pointerId, point);
     this.#pointers.set(event.pointerId, point);
     if (!drag) return;
@@ -59,8 +59,9 @@ export class Gestures {
   #release(event) {
     const { stage, drag } = this;
     this.#lift(event);
+    if (drag?.moved && stage.scene?.movable) return stage.listeners.onSlide(drag.from, drag.to);
     if (!drag?.field || drag.field !== stage.scene?.field) return; // another field came up meanwhile
-    if (!drag.moved) return stage.listeners.onClick(stage.objectAt(drag.from));
+    if (!drag.moved) return stage.listeners.onClick(stage.objectAt(drag.from), drag.from);
     if (!drag.selects) return;
     const region = stage.regionBetween(drag.from, drag.to);
     const side = (Math.min(region.width, region.height) * stage.view.zoom) / devicePixelRatio;

@@ -2,7 +2,7 @@
 
 import { $, capital, dotted, tell } from "../dom.js";
 import { choose, orderFor, send } from "../orders.js";
-import { chosen, chosenField, shown, view } from "../shown.js";
+import { chosen, chosenField, shown, showsLive, view } from "../shown.js";
 import { drawChosen, drawTooltip } from "./details.js";
 import { Field } from "./field.js";
 import { Live } from "./live.js";
@@ -11,7 +11,8 @@ import { Stage } from "./stage.js";
 const CLOSE_UP = { gallery: 0.25, compare: 0.4 }; // the chosen object's share of the stage
 
 export const picture = { field: null, showsGrounds: false, framings: 0 };
-const live = new Live(drawStage);
+export const live = new Live(() => (view() === "map" ? shown.redraw() : drawStage()));
+let moving = false;
 let framed = null; // what the view was last set for
 
 export const stage = new Stage($("#stage"), {
@@ -27,11 +28,25 @@ export const stage = new Stage($("#stage"), {
     send(orderFor("region", { value: `${region.x},${region.y},${region.width},${region.height}` }));
     shown.redraw();
   },
+  onSlide(from, to) {
+    const { zoom, picture: size } = stage.view;
+    const [right, down] = [to[0] - from[0], to[1] - from[1]];
+    stage.steer((each) => each.pan(-right, -down));
+    moveSlide(`${(-right / zoom / size.width).toFixed(4)},${(-down / zoom / size.height).toFixed(4)}`);
+  },
   onResize() {
     if (view() in CLOSE_UP) framed = null;
     shown.redraw();
   },
 });
+
+/** Of a whole-slide file. A held key sends no faster than the station answers. */
+export async function moveSlide(value) {
+  if (moving) return;
+  moving = true;
+  await send({ name: "move", value });
+  moving = false;
+}
 
 export function drawPicture() {
   const stored = chosenField();
@@ -40,15 +55,16 @@ export function drawPicture() {
     picture.field = stored ? new Field(stored) : null;
   }
   picture.field?.update(stored);
-  live.wanted = view() === "live" && Boolean(shown.state.camera) && !document.hidden;
+  live.wanted = ["live", "map"].includes(view()) && Boolean(shown.state.camera) && !document.hidden;
   drawChosen(picture.field);
   drawStage();
 }
 
 function drawStage() {
-  const isLive = view() === "live";
-  const scene =
-    (isLive ? !shown.state.camera_lost && live.frame : picture.field?.scene(picture.showsGrounds)) || null;
+  const { camera_lost, movable } = shown.state;
+  const isLive = showsLive();
+  const liveScene = () => (!camera_lost && live.frame ? { ...live.frame, movable } : null);
+  const scene = isLive ? liveScene() : (picture.field?.scene(picture.showsGrounds) ?? null);
   const [caption, troubles] = !scene ? ["", []] : isLive ? liveFacts(scene) : fieldFacts(picture.field);
   stage.drawsRectangle &&= view() === "field" && Boolean(scene?.editable);
   stage.show(scene);
@@ -64,7 +80,7 @@ function drawStage() {
 function frame(scene) {
   const share = CLOSE_UP[view()];
   const box = share && scene?.shapes?.of(scene.chosen ?? scene.queried)[0]?.box;
-  const wanted = share ? `${view()} ${scene?.field} ${box}` : "whole";
+  const wanted = share ? `${view()} ${scene?.field} ${box}` : `${view() === "map"}`;
   if (wanted === framed) return;
   framed = wanted;
   if (box) stage.view.closeIn(box, share);
@@ -91,7 +107,7 @@ function fieldFacts({ stored: { id, number, summary, left_out, flag, remarks }, 
 function whyEmpty() {
   const { lost, record, state } = shown;
   if (lost) return lost;
-  if (view() !== "live") return record ? "This case has no field yet." : "Start a case (n), or open one (O).";
+  if (!showsLive()) return record ? "This case has no field yet." : "Start a case (n), or open one (O).";
   if (!state.camera) return "There is no camera.";
   return state.camera_lost ? "The camera is lost." : "Waiting for the camera…";
 }

@@ -13,7 +13,8 @@ const GUIDE = 0.25; // of the stage's shorter side: half the square that Enter t
 /**
  * Shows a scene: {width, height, mpp, draw(context, view), shapes, nuclei, styleOf(id)},
  * which for a stored field also has its id as `field`, and {editable, region, chosen, queried}.
- * May call onHover(id, pointer), onClick(id), onRectangle(region or null), onSteer() and onResize().
+ * May call onHover(id, event, point), onClick(id, point), onRectangle(region or null), onSteer(before),
+ * onResize(), and for a `movable` scene onSlide(from, to).
  */
 export class Stage {
   view = new View();
@@ -66,10 +67,10 @@ export class Stage {
     this.steer((view) => view.zoomTo(view.zoom * factor, ...point));
   }
 
-  hover(id, pointer) {
+  hover(id, ...pointer) {
     if (id !== this.#hovered) this.redraw();
     this.#hovered = id;
-    this.listeners.onHover?.(id, pointer);
+    this.listeners.onHover?.(id, ...pointer);
   }
 
   redraw() {

@@ -3,8 +3,9 @@
 import { table } from "../api.js";
 import { commandButton } from "../commands.js";
 import { $, fill, make, tell } from "../dom.js";
+import { mapStage } from "../map/map.js";
 import { choose } from "../orders.js";
-import { chosen, hasGallery, isOpen, show, shown, view } from "../shown.js";
+import { chosen, hasGallery, isOpen, show, shown, showsLive, view } from "../shown.js";
 import { picture, stage } from "./picture.js";
 
 const hasGrounds = () => [...(picture.field?.objects.values() ?? [])].some(({ grounds }) => grounds);
@@ -35,9 +36,10 @@ export function drawToolbar() {
     tab("live", "Live", "l", !state.camera),
     tab("field", "Field", ""),
     tab("gallery", "Gallery", "q", !hasGallery()),
-    tab("compare", "Compare", "C", !picture.field),
+    tab("compare", "Compare", "=", !picture.field),
+    tab("map", "Map", "/", !picture.field),
   ]);
-  const fields = view() === "live" ? [] : (record?.fields.map(({ id }) => id) ?? []);
+  const fields = showsLive() ? [] : (record?.fields.map(({ id }) => id) ?? []);
   const at = fields.indexOf(chosen().field);
   const leaf = (text, title, id) =>
     make("button", { title, ariaLabel: title, disabled: !id, onclick: () => choose(id) }, text);
@@ -92,7 +94,26 @@ function fieldTools({ left_out, region, added }, adds) {
   ];
 }
 
-$("#zoom-in").onclick = () => stage.zoomBy(1.5);
-$("#zoom-out").onclick = () => stage.zoomBy(1 / 1.5);
-$("#fit").onclick = () => stage.steer((each) => each.fit());
-$("#actual").onclick = () => stage.steer((each) => each.zoomTo(1));
+/** The one that keys zoom and pan. */
+export const activeStage = () => (view() === "map" ? mapStage : stage);
+
+export const ZOOMS = {
+  in: (on) => on.zoomBy(1.5),
+  out: (on) => on.zoomBy(1 / 1.5),
+  fit: (on) => on.steer((each) => each.fit()),
+  actual: (on) => on.steer((each) => each.zoomTo(1)),
+};
+
+for (const on of [stage, mapStage]) {
+  const button = (name, text, ariaLabel) =>
+    make(`button.${name}`, { ariaLabel, title: ariaLabel, onclick: () => ZOOMS[name](on) }, text);
+  on.node.append(
+    make(
+      "nav.switch",
+      button("out", "−", "Zoom out"),
+      button("in", "+", "Zoom in"),
+      button("fit", "Fit", "Fit"),
+      button("actual", "1:1", "Pixel for pixel"),
+    ),
+  );
+}

@@ -29,7 +29,7 @@ const aimedAt = () => (!isOpen() || (view() === "gallery" && !shown.selection.si
 export function drawClasses() {
   const { record, state } = shown;
   const inGallery = view() === "gallery";
-  $("#classes").hidden = !picture.field || view() === "live";
+  $("#classes").hidden = !picture.field || ["live", "map"].includes(view());
   if ($("#classes").hidden) return;
   const { object_classes, colours, class_keys, noun } = record;
   const count = aimedAt().length;

@@ -3,15 +3,14 @@
 import { persist, read } from "../api.js";
 import { $, capital, dotted, fill, make, swatch } from "../dom.js";
 import { CHIEF_LINES } from "../picture/details.js";
-import { shapesOf } from "../picture/field.js";
+import { shapesOf, UNMEASURED } from "../picture/field.js";
 import { picture, stage } from "../picture/picture.js";
 import { PLAIN_COLOUR } from "../picture/shapes.js";
 import { Stage } from "../picture/stage.js";
-import { Tiles } from "../picture/tiles.js";
+import { storedTiles, Tiles } from "../picture/tiles.js";
 import { show, shown, view } from "../shown.js";
 import { similar } from "./similar.js";
 
-const styleOf = () => ({ status: "counted", colour: PLAIN_COLOUR });
 let place = 0; // among the neighbours
 let pair = null; // {key, work, facts, tiles, drawing, own, theirs, failure}
 let aligned = null;
@@ -92,9 +91,12 @@ export function drawComparison() {
   );
 }
 
+const styleBy = (types, colours) => (id) =>
+  id in types ? { status: "counted", colour: colours[types[id]] ?? PLAIN_COLOUR } : UNMEASURED;
+
 function scene({ facts: { width, height, mpp, centre }, tiles, drawing }) {
   const queried = centre && drawing?.shapes.at(...centre);
-  return { width, height, mpp, ...drawing, styleOf, queried, draw: (context, at) => tiles.draw(context, at) };
+  return { width, height, mpp, ...drawing, queried, draw: (context, at) => tiles.draw(context, at) };
 }
 
 async function load({ field, object }, queried) {
@@ -115,10 +117,10 @@ async function load({ field, object }, queried) {
   await fetchThen("reference", { field, object }, (facts) => ({
     facts,
     theirs: facts.lines,
-    tiles: new Tiles({ ...facts, id: field, reference: true }, shown.redraw),
+    tiles: new Tiles(storedTiles({ ...facts, id: field, reference: true }), shown.redraw),
   }));
-  await fetchThen("reference-outlines", { field }, ({ drawing, quantities }) => ({
-    drawing: shapesOf(drawing),
+  await fetchThen("reference-outlines", { field }, ({ drawing, types, quantities }) => ({
+    drawing: { ...shapesOf(drawing), styleOf: styleBy(types, shown.record.colours) },
     theirs: queried ? own.theirs : quantities,
   }));
 }

@@ -20,7 +20,8 @@ export function similar() {
 
 export function drawSimilar() {
   const [{ record, state }, { neighbours, queried, reason }, field] = [shown, similar(), chosenField()];
-  $("#similar").hidden = !field || view() === "live" || !(neighbours.length || record.library_classes.length);
+  $("#similar").hidden =
+    !field || ["live", "map"].includes(view()) || !(neighbours.length || record.library_classes.length);
   $("#similar").classList.toggle("updating", Boolean(record?.updating));
   const { attributes = [] } = table.workflows[record?.case.workflow] ?? {};
   const asked = queried && field?.state === "measured" && [field.id, field.generation, queried.object];
