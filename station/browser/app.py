@@ -20,10 +20,12 @@ from station import NOTICE
 from station.browser import objects, references
 from station.browser.address import Address
 from station.browser.crops import CropSides, crops_of
+from station.browser.encoding import encoded
 from station.browser.feed import Feed, until_set
 from station.browser.guard import Guard
 from station.browser.maps import MapTiles
 from station.browser.orders import Crops, MapTile, Order, Place, Search, Waiting
+from station.browser.outliner import Outliner
 from station.browser.pyramid import Pyramid
 from station.browser.state import listed_cases, state_of, table_of
 from station.bus.client import Client
@@ -57,7 +59,7 @@ class Site:
         self._pyramid, self._crop_sides = Pyramid(), CropSides()
         self._map_tiles = MapTiles()
         self._maps: list[MapRecord] = []  # of the last state, to place the live view on
-        self._outliner = references.Outliner(home, settings)
+        self._outliner = Outliner(home, settings)
         readers: dict[str, tuple[type, Callable[[Store, Any], object]]] = {
             "cases": (Search, lambda store, at: listed_cases(store, at.text, at.unsigned, at.before)),
             "drawing": (Place, lambda store, at: objects.drawing_of(store, at.field)),
@@ -134,7 +136,7 @@ class Site:
     def _describe(self, store: Store) -> bytes:
         state = state_of(store, self._client.status(STATUS_TIMEOUT_S), self._crop_sides)
         self._maps = state["record"].maps if "record" in state else []
-        return _encoded(state | {"said": self._feed.announcement})
+        return encoded(state | {"said": self._feed.announcement})
 
     async def _live(self, request: HttpRequest) -> Response:
         """The length of a JSON head in four bytes, the head, and then a JPEG."""
@@ -142,7 +144,7 @@ class Site:
         if (view := await self._feed.view_after(after)) is None:
             return Response(status_code=204)
         added = {"jpeg": None, "scale": scale_text(view.mpp), "on_map": view_on_map(self._maps, view.place)}
-        head = _encoded(msgspec.structs.asdict(view) | added)
+        head = encoded(msgspec.structs.asdict(view) | added)
         parcel = len(head).to_bytes(4, "little") + head + view.jpeg
         return Response(parcel, media_type="application/octet-stream")
 
@@ -159,7 +161,8 @@ class Site:
         return Response(tile, media_type="image/jpeg")
 
     async def _reference_outlines(self, request: HttpRequest) -> Response:
-        return _json(await self._outliner.outline(_query(request, Place).field, request.is_disconnected))
+        answer = await self._outliner.outline(_query(request, Place).field, request.is_disconnected)
+        return Response(answer, media_type="application/json")
 
     async def _crops(self, request: HttpRequest) -> Response:
         wanted = msgspec.json.decode(await request.body(), type=Crops)
@@ -179,13 +182,8 @@ def _query(request: HttpRequest, kind: type[T]) -> T:
     return msgspec.convert(dict(request.query_params), kind, strict=False)
 
 
-def _encoded(value: object) -> bytes:
-    """Arrays become flat lists, and pictures Base64."""
-    return msgspec.json.encode(value, enc_hook=lambda array: array.ravel().tolist())
-
-
 def _json(value: object, status: int = 200) -> Response:
-    return Response(_encoded(value), status, media_type="application/json")
+    return Response(encoded(value), status, media_type="application/json")
 
 
 def _refusing(status: int) -> Callable[[HttpRequest, Exception], Response]:

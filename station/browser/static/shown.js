@@ -71,8 +71,7 @@ export function adopt(state, lost = null) {
     shown.wantedView = "map";
   } else if (record && view() === "live" && newest(record) > newest(before)) {
     // A capture that a person asked for shows its result.
-    if (!state.survey || shown.wantedView !== "map")
-      shown.wantedView = state.automatic || state.survey ? "live" : null;
+    shown.wantedView = state.automatic || state.survey ? "live" : null;
   }
   Object.assign(shown, { state, record, lost });
   catchUp();
