@@ -46,6 +46,17 @@ def joined(parts: Iterable[Part], between: str = " · ") -> Content:
     return line((between, MUTED)).join(line(part) for part in parts if part)
 
 
+def flowed(parts: Iterable[Part], width: int) -> list[Content]:
+    """On as few lines as will hold them, with none split."""
+    lines: list[Content] = []
+    for part in map(line, parts):
+        if lines and lines[-1].cell_length + 2 + part.cell_length <= width:
+            lines[-1] = line(lines[-1], "  ", part)
+        else:
+            lines.append(part)
+    return lines
+
+
 def fitted(part: Part, width: int) -> Content:
     """Padded or cut to exactly that many cells."""
     return line(part).truncate(max(width, 1), ellipsis=True, pad=True)

@@ -5,12 +5,10 @@ from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Container, Horizontal
 from textual.content import Content
 
 from station.bus.commands import Command
 from station.bus.messages import Request
-from station.errors import StationError
 from station.workflows.registry import declaration_of
 from tui.dashboard.pages.page import PicturePage
 from tui.dashboard.stored_pictures import Loader
@@ -21,10 +19,10 @@ from tui.dashboard.widgets.evidence import Evidence
 from tui.dashboard.widgets.fields import Fields
 from tui.dashboard.widgets.gallery import Gallery
 from tui.dashboard.widgets.measurements import Measurements
-from tui.dashboard.widgets.panel import Box, Panel
+from tui.dashboard.widgets.panel import Panel
 from tui.dashboard.widgets.report import Report
-from tui.dashboard.widgets.result import Result, ResultBox
-from tui.dashboard.widgets.similar import ATTRIBUTE_KEYS, SimilarStrip, switches_line, votes_line
+from tui.dashboard.widgets.result import Result
+from tui.dashboard.widgets.similar import ATTRIBUTE_KEYS, SimilarStrip
 
 
 class CasePage(PicturePage):
@@ -48,16 +46,13 @@ class CasePage(PicturePage):
     def compose(self) -> ComposeResult:
         needs = self.session, self.controls.run, Loader(), self.graphics
         self._fields, self._gallery, self._report = Fields(*needs), Gallery(*needs), Report(*needs)
-        self._comparison, self._strip = Comparison(*needs), SimilarStrip(*needs)
+        self._comparison = Comparison(*needs)
         self._tabs: list[CaseTab] = [self._fields, self._gallery, Result(*needs), Evidence(*needs)]
         self._tabs += [self._comparison, self._report, Measurements(*needs)]
         self._wanted: CaseTab | None = None  # the tab that a person turned to
         self.tab: CaseTab = self._fields
-        self._side, self._below = ResultBox(self.session, classes="side"), Box(self._strip, id="similar")
-        self._titles = Panel(self._title_lines, id="case-tabs")
-        yield self._titles
-        yield Horizontal(Container(*self._tabs), self._side)
-        yield self._below
+        yield Panel(self._title_lines, id="case-tabs")
+        yield from self._tabs
 
     def hints(self) -> Hints:
         if (record := self.session.record) is None:
@@ -77,8 +72,6 @@ class CasePage(PicturePage):
         record = self.session.record
         if command.name == "open_case" and record and not record.current:
             return {"value": record.case.name}
-        if command.target == "object" and not self.tab.SHOWS_OBJECTS:
-            raise StationError("the chosen one is not in sight: edit it in the Fields or the Gallery tab")
         return self.tab.aim(command)
 
     def sent(self, request: Request) -> None:
@@ -96,18 +89,9 @@ class CasePage(PicturePage):
         record, offered = self.session.record, self._offered()
         usual = self._gallery if record and record.groups else self._fields
         self.tab = self._wanted if self._wanted and self._wanted in offered else usual
-        pictures = self.tab in (self._fields, self._gallery)
-        self._side.display = pictures and self.screen.has_class("wide")
-        searched = bool(record and (record.similar.neighbours or record.library_classes))
-        self._below.display = self.tab is self._fields and searched and self.screen.has_class("tall")
         for each in self._tabs:
             each.display = each is self.tab
-        for each in (*self._tabs, self._strip):
             each.redraw()
-        if record:
-            self._below.entitle(
-                joined(["Most similar in the library", votes_line(record)]), switches_line(record)
-            )
         super().redraw()
 
     def _offered(self) -> list[CaseTab]:

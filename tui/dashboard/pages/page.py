@@ -84,7 +84,8 @@ class PicturePage(Page):
         return self.query_one(FieldView)
 
     def action_roll(self, rows: int) -> None:
-        self.query_one(ResultBox).scroll_relative(y=rows, animate=False)
+        for box in self.query(ResultBox):
+            box.scroll_relative(y=rows, animate=False)
 
     def action_zoom(self, step: int) -> None:
         self.field_view.step_zoom(step)

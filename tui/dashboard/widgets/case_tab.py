@@ -9,6 +9,7 @@ from textual.content import Content
 from textual.geometry import Size
 
 from station.bus.commands import Command
+from station.errors import StationError
 from station.record.case_record import CaseRecord
 from station.store.store import Store
 from tui.dashboard.session import Session
@@ -23,7 +24,6 @@ Hints = list[tuple[str, str]]
 
 class CaseTab(Container):
     TITLE: ClassVar[str]
-    SHOWS_OBJECTS: ClassVar[bool] = False  # so that a key may edit the chosen one
 
     def __init__(
         self, session: Session, run: Callable[..., None], loader: Loader, graphics: Graphics | None
@@ -38,6 +38,9 @@ class CaseTab(Container):
         return [("↑↓", "scroll")]
 
     def aim(self, command: Command) -> Mapping[str, Any]:
+        """A tab that shows the chosen object lets keys edit it."""
+        if command.target == "object":
+            raise StationError("what that key edits is not in sight: turn to the Fields or the Gallery tab")
         return {}
 
     def redraw(self) -> None:

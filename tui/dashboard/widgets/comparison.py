@@ -1,6 +1,7 @@
 """The chosen field or cell beside one similar reference, at one scale and with one zoom."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -9,6 +10,7 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.geometry import Size
 
+from station.bus.commands import Command
 from station.errors import StationError
 from station.imaging.region import Region
 from station.record.case_record import CaseRecord
@@ -41,7 +43,6 @@ class Half(NamedTuple):
 
 class Comparison(LoadingTab[int, list[Half] | str]):
     TITLE = "Similar"
-    SHOWS_OBJECTS = True
     place = 0  # among the neighbours
 
     def compose(self) -> ComposeResult:
@@ -54,6 +55,15 @@ class Comparison(LoadingTab[int, list[Half] | str]):
 
     def hints(self, record: CaseRecord) -> Hints:
         return [("←→", "reference"), ("+ -", "zoom both"), ("similar", "search afresh")]
+
+    def aim(self, command: Command) -> Mapping[str, Any]:
+        record = self.session.record
+        field, cell = queried(record) if record else (None, None)
+        return (
+            {"field": field.id, "object": cell}
+            if command.target == "object" and field and cell
+            else super().aim(command)
+        )
 
     def step_across(self, steps: int) -> None:
         if (record := self.session.record) and record.similar.neighbours:
@@ -180,7 +190,7 @@ def _half(
     ]
     rows = [
         (
-            capitalised(each.label) + ", median" * (row is None),
+            capitalised(each.label) + ", median of all" * (row is None),
             with_unit(float(np.median(values[:, at])), each.unit(mpp)),
         )
         for at, each in columns[: VALUES_SHOWN if len(values) else 0]

@@ -1,21 +1,27 @@
 """The chosen field beside the list of the case's fields."""
 
 from collections import Counter
+from collections.abc import Mapping
+from typing import Any
 
 from textual.app import ComposeResult
+from textual.containers import Vertical
 from textual.content import Content
 from textual.geometry import Size
 
-from station.record.case_record import CaseRecord, FieldRecord, ObjectRecord
+from station.bus.commands import Command
+from station.record.case_record import CaseRecord, ExhibitLine, FieldRecord, ObjectRecord
 from station.store.fields import StoredField
 from station.store.store import Store
 from station.support.text import capitalised, local_time, scale_text
 from station.workflows.registry import declaration_of
 from tui.dashboard.overlays import Scene
-from tui.dashboard.theme import BLANK, MUTED, WARNING, classed, clickable, fitted, joined, line, warning
+from tui.dashboard.theme import MUTED, WARNING, classed, clickable, fitted, flowed, joined, line, warning
 from tui.dashboard.widgets.case_tab import Hints, LoadingTab
 from tui.dashboard.widgets.field_view import FieldView
-from tui.dashboard.widgets.panel import Panel
+from tui.dashboard.widgets.panel import Box, Panel
+from tui.dashboard.widgets.result import ResultBox
+from tui.dashboard.widgets.similar import SimilarStrip, switches_line, votes_line
 
 NO_FIELD = "no field has been captured"
 LEAST_ROWS = 3
@@ -23,13 +29,22 @@ LEAST_ROWS = 3
 
 class Fields(LoadingTab[None, Scene | str]):
     TITLE = "Fields"
-    SHOWS_OBJECTS = True
 
     def compose(self) -> ComposeResult:
         self._view = FieldView(self.graphics)
         self._list = Panel(self._lines, id="field-list")
-        yield self._view
-        yield self._list
+        self._strip = SimilarStrip(self.session, self.run, self.loader, self.graphics)
+        self._below = Box(self._strip, id="similar")
+        yield Vertical(self._view, self._below)
+        yield Vertical(self._list, ResultBox(self.session), classes="side")
+
+    def redraw(self) -> None:
+        super().redraw()
+        self._strip.redraw()
+        record = self.session.record
+        self._below.display = bool(record and record.library_classes) and self.screen.has_class("tall")
+        if record:
+            self._below.entitle(joined(["Most similar", votes_line(record)]), switches_line(record))
 
     def hints(self, record: CaseRecord) -> Hints:
         if record.signings:
@@ -53,6 +68,9 @@ class Fields(LoadingTab[None, Scene | str]):
             drag,
             ("+ -", "zoom"),
         ]
+
+    def aim(self, command: Command) -> Mapping[str, Any]:
+        return {}
 
     def view(self, record: CaseRecord) -> None:
         return None
@@ -80,16 +98,17 @@ class Fields(LoadingTab[None, Scene | str]):
             return []
         chosen, scene = record.chosen_field, self._view.scene
         objects = scene.objects if scene and chosen and scene.field == chosen.id else None
-        about = _about(record, chosen, dict(objects or {})) if chosen else []
+        about = _about(record, chosen, dict(objects or {}), width) if chosen else []
         rows = [clickable(_row(record, each), f"focused.field({each.id})") for each in record.fields]
         rows += [
             clickable((f"↩ {removed_text(each)}", MUTED), f"focused.restore({each.id})")
             for each in record.removed
         ]
         taken = sum(each.cell_length // width + 1 for each in about)
-        room = max(self._list.size.height - taken - 1, LEAST_ROWS)
+        height = self.size.height // (2 if self.screen.has_class("wide") else 1)
+        room = max(height - taken, LEAST_ROWS)
         first = max(min((chosen.number - 1 if chosen else 0) - room // 2, len(rows) - room), 0)
-        return [*(fitted(row, width) for row in rows[first : first + room]), BLANK, *about]
+        return [*(fitted(row, width) for row in rows[first : first + room]), *about]
 
 
 def removed_text(field: StoredField) -> str:
@@ -102,6 +121,7 @@ def object_line(record: CaseRecord, found: ObjectRecord) -> Content:
     return joined(
         [
             (f"{capitalised(record.noun[0])} {found.id} of field {number}", "bold"),
+            found.caption if isinstance(found, ExhibitLine) else None,
             classed(found.type, record.colours) if found.type else None,
             (by_person, MUTED) if found.decided_by == "person" else None,
             (found.status, WARNING) if found.status != "counted" else None,
@@ -113,7 +133,7 @@ def object_line(record: CaseRecord, found: ObjectRecord) -> Content:
 
 def _row(record: CaseRecord, field: FieldRecord) -> Content:
     chosen = field.id == record.chosen
-    head = f"{'▶' if chosen else ' '} {field.number:>2} "
+    head = f"{'▶' if chosen else ' '} Field {field.number:<2} "
     label = classed(field.label, record.colours) if field.label and not record.updating else None
     return line(
         (head, "bold") if chosen else head,
@@ -124,19 +144,22 @@ def _row(record: CaseRecord, field: FieldRecord) -> Content:
     )
 
 
-def _about(record: CaseRecord, field: FieldRecord, objects: dict[int, ObjectRecord]) -> list[Content]:
+def _about(
+    record: CaseRecord, field: FieldRecord, objects: dict[int, ObjectRecord], width: int
+) -> list[Content]:
     chosen = objects.get(record.case.query.object or 0)
     facts = [f"Field {field.number} of {len(record.fields)}", scale_text(field.mpp)]
     facts += [f"×{field.objective}"] * bool(field.objective)
     types = Counter(each.type for each in objects.values() if each.status == "counted")
+    legend = (
+        line(classed(name, record.colours), (f" {types[name]:,}", MUTED))
+        for name in record.colours
+        if name in types
+    )
     return [
-        *([object_line(record, chosen), BLANK] if chosen else []),
+        *([object_line(record, chosen)] if chosen else []),
         joined((each, MUTED) for each in facts),
+        *flowed(legend, width),
         *map(warning, filter(None, [field.left_out, field.flag])),
         *(line((capitalised(each), MUTED)) for each in field.remarks),
-        *(
-            line(classed(name, record.colours), (f" {types[name]:,}", MUTED))
-            for name in record.colours
-            if name in types
-        ),
     ]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from textual.app import ComposeResult
+from textual.containers import Container
 from textual.content import Content
 from textual.geometry import Size
 
@@ -15,12 +16,24 @@ from station.record.case_record import CaseRecord, ExhibitLine
 from station.store.store import Store
 from tui.dashboard.keys import hint
 from tui.dashboard.overlays import CHOSEN, PICKED
-from tui.dashboard.theme import BAD, BLANK, GOOD, MUTED, SELECTED, WARNING, clickable, joined, line, spread
+from tui.dashboard.theme import (
+    BAD,
+    BLANK,
+    GOOD,
+    MUTED,
+    SELECTED,
+    WARNING,
+    clickable,
+    flowed,
+    joined,
+    line,
+)
 from tui.dashboard.widgets.case_tab import Hints, LoadingTab
 from tui.dashboard.widgets.fields import object_line
 from tui.dashboard.widgets.gallery_cursor import Cell, Cursor
 from tui.dashboard.widgets.gallery_layout import Place, Spot, headings, lay_out, sections_of
 from tui.dashboard.widgets.panel import Panel
+from tui.dashboard.widgets.result import ResultBox
 from tui.dashboard.widgets.tiles import Tile, TileRow
 
 TILE_SIZES = ((9, 6), (11, 7), (15, 9), (23, 13))  # columns and rows, with the gap, heading and caption
@@ -37,15 +50,15 @@ class View(NamedTuple):
 
 class Gallery(LoadingTab[View, list[tuple[Content, list[Tile]]]]):
     TITLE = "Gallery"
-    SHOWS_OBJECTS = True
 
     def compose(self) -> ComposeResult:
         self._rows = [TileRow(self.graphics) for _ in range(MOST_ROWS)]
         self._footer = Panel(self._footer_lines, id="gallery-footer")
         self.cursor = Cursor(lambda field, number: self.run("cell", field=field, object=number))
         self._tile_size, self._first_row = 1, 0
-        yield from self._rows
-        yield self._footer
+        self._area = Container(*self._rows, self._footer)
+        yield self._area
+        yield ResultBox(self.session, classes="side")
 
     def offered(self, record: CaseRecord) -> bool:
         return bool(sections_of(record))
@@ -111,7 +124,7 @@ class Gallery(LoadingTab[View, list[tuple[Content, list[Tile]]]]):
             self.redraw()
 
     def view(self, record: CaseRecord) -> View:
-        (pitch, height), size = TILE_SIZES[self._tile_size], self.size
+        (pitch, height), size = TILE_SIZES[self._tile_size], self._area.size
         down = min(max((size.height - FOOTER_ROWS) // height, 1), MOST_ROWS)
         places = lay_out(record, max((size.width + 1) // pitch, 1), pitch)
         self.cursor.follow(places, record.case.query)
@@ -173,13 +186,11 @@ class Gallery(LoadingTab[View, list[tuple[Content, list[Tile]]]]):
                 clickable(hint(key, name), f"focused.classify({at})")
                 for at, (name, key) in enumerate(record.class_keys.items())
             )
-            return [
-                joined(
-                    [(f" {len(self.cursor.selected)} selected ", SELECTED), *keys, hint("Esc", "none")], "  "
-                )
-            ]
+            return flowed(
+                [(f" {len(self.cursor.selected)} selected ", SELECTED), *keys, hint("Esc", "none")], width
+            )
         place = f"row {here.row + 1} of {self.cursor.places[-1].row + 1}"
-        return [object_line(record, here.object), spread(None, (place, MUTED), width)]
+        return [joined([object_line(record, here.object), (place, MUTED)])]
 
 
 def _caption(place: Place, field_number: int, view: View) -> Content:
@@ -194,4 +205,6 @@ def _caption(place: Place, field_number: int, view: View) -> Content:
         sign = "", MUTED
     words = (found.caption if isinstance(found, ExhibitLine) else "") or f"{field_number}.{found.id}"
     start = "●" * (place.cell in view.selected) + "▶" * here
+    if len(words) > (room := view.pitch - 1 - len(sign[0] + start)):
+        words = words.split()[-1][-room:]  # the figure; the footer has the whole caption
     return line(sign, (start + words, SELECTED if start else MUTED))

@@ -20,7 +20,7 @@ from tui.dashboard.theme import BLANK, MUTED, WARNING, fitted, line, spread
 from tui.dashboard.widgets.case_tab import LoadingTab
 from tui.dashboard.widgets.panel import Panel
 
-CHART_WIDTH, GUTTER, BAR_ROWS = 35, 3, 3
+CHART_WIDTH, GUTTER, BAR_ROWS = 50, 3, 3
 MOST_NAME, MOST_RANGES = 12, 8
 
 

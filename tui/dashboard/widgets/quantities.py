@@ -8,7 +8,7 @@ from station.record.case_record import CaseRecord, QuantityLine
 from station.support.text import capitalised
 from tui.dashboard.theme import MUTED, WARNING, fitted, line, paragraphs, swatch
 
-LEAST_TITLE = 16
+LEAST_TITLE, MOST_TITLE = 16, 30
 _COUNT, _LIMITS, _INTERVAL = "count", "95% limits", "reference"
 _OUTSIDE = {"low": "▼ ", "high": "▲ ", "": ""}
 
@@ -27,12 +27,14 @@ def _table(
         _LIMITS: [each.limits for each in rows],
         _INTERVAL: [each.interval for each in rows],
     }
-    widths = {name: max(map(len, [name, *cells])) + 2 for name, cells in columns.items() if any(cells)}
+    widths = {
+        name: max(map(len, [name, *cells])) + 1 + bool(name) for name, cells in columns.items() if any(cells)
+    }
     for name in (_INTERVAL, _COUNT, _LIMITS):
         if width - sum(widths.values()) < LEAST_TITLE:
             widths.pop(name, None)
     titles = [line(swatch(each.of_class, record.colours), capitalised(each.title)) for each in rows]
-    room = min(width - sum(widths.values()), max(len(heading), *(each.cell_length for each in titles)))
+    room = min(width - sum(widths.values()), MOST_TITLE)
     lines = _row(line((heading, MUTED)), [(name.rjust(size), MUTED) for name, size in widths.items()], room)
     for at, (row, title) in enumerate(zip(rows, titles, strict=True)):
         value_style = f"bold {WARNING}" if row.outside else "bold"

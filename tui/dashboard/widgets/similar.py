@@ -17,7 +17,7 @@ from tui.dashboard.widgets.case_tab import LoadingTab
 from tui.dashboard.widgets.tiles import Tile, TileRow
 
 ATTRIBUTE_KEYS = "67890"
-PLACES = 9  # the case's own picture, then its eight neighbours
+PITCH = 13
 
 
 class SimilarStrip(LoadingTab[None, list[Tile]]):
@@ -43,12 +43,12 @@ class SimilarStrip(LoadingTab[None, list[Tile]]):
             Tile(self.loader.own_tile(store, field, cell), own),
             *(
                 Tile(self.loader.neighbour_tile(store, record, each), caption(record, each))
-                for each in record.similar.neighbours[: PLACES - 1]
+                for each in record.similar.neighbours[: max((size.width + 1) // PITCH - 1, 0)]
             ),
         ]
 
     def show(self, loaded: list[Tile] | None) -> None:
-        self._row.show(loaded or [], (self.size.width + 1) // PLACES)
+        self._row.show(loaded or [], PITCH)
 
     def on_tile_row_clicked(self, message: TileRow.Clicked) -> None:
         self.post_message(self.Picked(max(message.place - 1, 0)))
