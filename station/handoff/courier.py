@@ -39,26 +39,28 @@ class Courier:
             self._settle(ended, self._outcome)
             self._under_way = self._outcome = None
         elif time.monotonic() >= self._resume_at:
-            with self._store.db.snapshot():
-                if delivery := self._store.outbox.next():
-                    self._start(delivery)
+            delivery = self._store.outbox.next()
+            if delivery and self._store.outbox.begin(delivery):
+                self._start(delivery)
         return ended
 
     def _start(self, delivery: Delivery) -> None:
         self._under_way = delivery
         try:
-            message = self._message(delivery)
+            with self._store.db.snapshot():
+                message = self._message(delivery)
         except Exception as error:  # one case must not hold up the others
             if not isinstance(error, StationError):
                 log_fault(error)
-            cause = error if isinstance(error, StationError) else "see the log"
+            cause = str(error) if isinstance(error, StationError) else "see the log"
             self._end(Outcome("unanswered", f"a message cannot be made: {cause}"))
         else:
             threading.Thread(target=self._attempt, args=(delivery, message), daemon=True).start()
 
     def _message(self, delivery: Delivery) -> bytes:
         """A signed case is frozen, so every attempt sends the same."""
-        record, settings = read_record(self._store, delivery.case_name), self._store.settings.handoff
+        name = self._store.cases.by_id(delivery.case_id).name  # another may have the name of a deleted one
+        record, settings = read_record(self._store, name), self._store.settings.handoff
         template = template_of(self._store.home, record.case.workflow)
         result = result_of(
             record,

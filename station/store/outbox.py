@@ -25,8 +25,9 @@ class Delivery(msgspec.Struct, kw_only=True):
     message_id: str  # the same in every attempt
     withdraws: bool  # it takes that signing's result back, since the patient was the wrong one
     created: float
-    state: Literal["waiting", "delivered", "rejected", "replaced"]  # replaced: a later message stands for it
-    attempts: int  # in which the receiver was reached
+    # replaced: a later message stands for it; dismissed: a person has dealt with it some other way
+    state: Literal["waiting", "delivered", "rejected", "replaced", "dismissed"]
+    attempts: int  # in which the receiver may have got it
     delivered: float | None = None
     error: str | None = None  # a rejection's is in the receiver's words, so it may name the patient
 
@@ -83,20 +84,27 @@ class Outbox:
         (waiting, since), (rejected, _) = (self._db.tuples(sql, each)[0] for each in ("waiting", "rejected"))
         return Backlog(waiting, rejected, since)
 
+    def begin(self, delivery: Delivery) -> bool:
+        """Counts the attempt before it is made, so that a crash cannot hide it. False if it is not due now."""
+        sql = "UPDATE outbox SET attempts = attempts + 1 WHERE id = ? AND state = 'waiting'"
+        return bool(self._db.run(sql, delivery.id))
+
     def delivered(self, delivery: Delivery) -> None:
-        done = {"state": "delivered", "delivered": time.time(), "error": None}
-        self._db.update("outbox", delivery.id, attempts=delivery.attempts + 1, **done)
+        self._db.update("outbox", delivery.id, state="delivered", delivered=time.time(), error=None)
 
     def rejected(self, delivery: Delivery, error: str) -> None:
         with self._db.transaction():
-            self._db.update(
-                "outbox", delivery.id, state="rejected", error=error, attempts=delivery.attempts + 1
-            )
+            self._db.update("outbox", delivery.id, state="rejected", error=error)
             self._replace_outdated(delivery.case_id)
 
     def failed(self, delivery: Delivery, error: str, reached: bool) -> None:
-        if reached or error != delivery.error:
+        with self._db.transaction():
             self._db.update("outbox", delivery.id, error=error, attempts=delivery.attempts + reached)
+            self._replace_outdated(delivery.case_id)
+
+    def dismiss(self, case_id: int) -> int:
+        sql = "UPDATE outbox SET state = 'dismissed' WHERE case_id = ? AND state IN ('waiting', 'rejected')"
+        return self._db.run(sql, case_id)
 
     def _insert(self, case_id: int, signing_id: int, withdraws: bool = False) -> None:
         facts = {"case_id": case_id, "signing_id": signing_id, "withdraws": withdraws, "created": time.time()}
@@ -104,11 +112,18 @@ class Outbox:
         self._replace_outdated(case_id)
 
     def _replace_outdated(self, case_id: int) -> None:
-        """A rejected result that is not the newest, and the withdrawal of what the receiver never took."""
-        deliveries, taken = self.of(case_id), set()
+        """A rejected result that is not the newest, one for the wrong patient that has not left yet, and
+        the withdrawal of what the receiver cannot hold."""
+        deliveries, held_for = self.of(case_id), set()
         for each in deliveries:
-            if not each.withdraws and each.state in ("waiting", "delivered"):
-                taken.add(each.patient)
-            needless = each.withdraws and each.state == "waiting" and each.patient not in taken
-            if needless or (each.state == "rejected" and not each.withdraws and each is not deliveries[-1]):
+            if each.withdraws:
+                outdated = each.state == "waiting" and each.patient not in held_for
+            elif each.state == "waiting":
+                outdated = not each.attempts and each.patient != deliveries[-1].patient
+            else:
+                outdated = each.state == "rejected" and each is not deliveries[-1]
+            if outdated:
                 self._db.update("outbox", each.id, state="replaced")
+            # The last attempt of a rejected one came to nothing, but an earlier one may not have.
+            if not each.withdraws and each.attempts > (each.state in ("rejected", "replaced")):
+                held_for.add(each.patient)

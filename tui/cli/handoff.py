@@ -1,12 +1,25 @@
 """`station report` and `station handoff`: the structured report, and the way to the laboratory system."""
 
+import getpass
+import sys
 from typing import Annotated
 
 import typer
 
 from station.errors import StationError
-from station.support.text import local_time
-from tui.cli.shared import CaseId, Json, WorkflowName, Yes, command, open_store, say, say_json, say_table
+from station.support.text import counted, local_time
+from tui.cli.shared import (
+    CaseId,
+    Json,
+    WorkflowName,
+    Yes,
+    agreed,
+    command,
+    open_store,
+    say,
+    say_json,
+    say_table,
+)
 
 report = typer.Typer(help="Fill in a case's structured report, and edit its template.", no_args_is_help=True)
 app = typer.Typer(help="Follow signed cases to the laboratory system.", no_args_is_help=True)
@@ -109,3 +122,18 @@ def list_messages(
 def send(case: CaseId, yes: Yes = False, as_json: Json = False) -> None:
     """Send a signed case again, or for the first time if it was signed before handoff.to was set."""
     command("send_again", as_json, yes, case=case)
+
+
+@app.command()
+def dismiss(case: CaseId, yes: Yes = False) -> None:
+    """Give up a case's waiting and rejected messages, once it is dealt with by hand. Needs no daemon."""
+    store = open_store()
+    found = store.cases.named(case)
+    if sys.stdin.isatty() and not yes:
+        agreed(f"The laboratory system will not get case {found.name} unless it is sent again. Dismiss it?")
+    with store.db.transaction():
+        if not (count := store.outbox.dismiss(found.id)):
+            raise StationError(f"case {found.name} has no message that is waiting or was rejected")
+        text = f"{counted(count, 'message')} to the laboratory system dismissed"
+        store.journal.record(found.name, getpass.getuser(), "command line", "dismiss_messages", text)
+    say(text)
