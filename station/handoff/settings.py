@@ -7,13 +7,16 @@ from urllib.parse import urlsplit
 import msgspec
 
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=86_400)]
-Word = Annotated[str, msgspec.Meta(pattern=r"^\S+( \S+)*$", max_length=200)]
 
 
 class Code(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    code: Word
-    system: Word = "L"  # as HL7 v2 names it: LN, SCT, ICDO3, I10, or L for the laboratory's own
+    code: str
+    system: str = "L"  # as HL7 v2 names it: LN, SCT, ICDO3, I10, or L for the laboratory's own
     text: str = ""
+
+    def __post_init__(self) -> None:
+        if not (self.code.strip() and self.system.strip()):
+            raise ValueError("neither `code` nor `system` may be empty")
 
 
 class HandoffSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -51,7 +51,8 @@ def _image(context: ExportContext, field: FieldRecord, study: uuid.UUID) -> Data
     case, image = context.record.case, Dataset()
     image.file_meta = FileMetaDataset()
     image.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
-    image.update(dict.fromkeys(_UNKNOWN))
+    for keyword in _UNKNOWN:
+        setattr(image, keyword, None)
     image.SpecificCharacterSet = "ISO_IR 192"  # UTF-8
     image.SOPClassUID, image.Modality = VLMicroscopicImageStorage, "GM"
     image.ImageType = ["DERIVED" if field.flat_field else "ORIGINAL", "PRIMARY"]

@@ -33,6 +33,10 @@ def _unsigned(record: CaseRecord) -> str | None:
     return None if record.signings else "it is not signed, and only a signed case is a result"
 
 
+def _empty(record: CaseRecord) -> str | None:
+    return None if record.fields else "it has no field"
+
+
 FORMATS = {
     "html": Format(".html", "case_page:write_page"),
     "pdf": Format(".pdf", "pdf:write_pdf"),
@@ -42,7 +46,8 @@ FORMATS = {
     "geojson": Format(".geojson", "qupath:write_collection"),
     "hl7": Format(".hl7", "messages:write_hl7", _unsigned),
     "fhir": Format(".json", "messages:write_fhir", _unsigned),
-    "dicom": Format("", "dicom:write_images", lambda record: None if record.fields else "it has no field"),
+    "dicom": Format("", "dicom:write_images", _empty),
+    "map": Format(".ome.tif", "export:write_map", _empty),
 }
 _QUPATH_ARCHIVE = Format(".zip", "qupath:write_archive")
 
@@ -65,7 +70,8 @@ def export_cases(
     store: Store, names: Sequence[str], form: str, out: Path, anonymise: bool = False
 ) -> tuple[int, list[str]]:
     """`case-csv` is one table, and any other format a folder. Returns how many were written, and remarks."""
-    chosen, target, remarks, stems = _format(form), _target(store, out), [], set()
+    chosen, target, remarks = _format(form), _target(store, out), []
+    stems: set[str] = set()
 
     def contexts() -> Iterator[ExportContext]:
         for number, name in enumerate(names, 1):
@@ -99,6 +105,13 @@ def export_cases(
 
 def write_row(context: ExportContext, file: IO[bytes]) -> None:
     tables.write_cases([context], file)
+
+
+def write_map(context: ExportContext, file: IO[bytes]) -> None:
+    from station.record import map_file
+
+    context.refuse_one_field("the case's map")
+    map_file.write_map(context.store, context.record, file)
 
 
 def write_json(context: ExportContext, file: IO[bytes]) -> None:

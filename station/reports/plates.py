@@ -6,6 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import cv2
+import msgspec
 import numpy as np
 
 from station.casework.frames import load_frame
@@ -14,16 +15,20 @@ from station.imaging.encode import encode_jpeg
 from station.imaging.outlines import SUBPIXEL_BITS
 from station.imaging.resize import shrink
 from station.record.case_record import CaseRecord, FieldRecord, ObjectRecord
+from station.record.map_picture import MapPainter
+from station.record.maps import MapRecord
 from station.record.objects import FieldObjects, read_objects
 from station.reports import plots
 from station.reports.context import ExportContext
 
 PICTURE_SIDES = ((4, 1400), (24, 900))  # up to so many fields, each has this side
 SMALLEST_SIDE = 480
+MOST_PLATES, MOST_MAPS = 48, 4
+MAP_SIDE = 1200
 CROP_SIDE = 160
 CROP_MARGIN = 1.25  # times the longest side of the objects shown
 STATUS_COLOURS = {
-    "counted": "#00e07a",
+    "counted": "#7cff4d",
     "excluded": "#e0182d",
     "counted before": "#ffffff",
     "left out": "#1d2230",
@@ -38,14 +43,21 @@ class Plate:
 
     @property
     def scale_bar(self) -> tuple[float, str]:
-        """Its length in per cent of the picture's width, and in words."""
-        width = self.field.width * (self.field.mpp or 1)
-        length = plots.round_below(width / 4)
-        return round(100 * length / width, 2), f"{length:g} {'µm' if self.field.mpp else 'px'}"
+        return _scale_bar(self.field.width * (self.field.mpp or 1), _unit(self.field))
+
+
+@dataclass
+class Overview:
+    title: str
+    picture: str
+    width_percent: float  # of the page's
+    scale_bar: tuple[float, str]
+    centres: dict[int, list[float]]  # of the fields that have a plate, in per cent across and down
 
 
 @dataclass
 class Pictures:
+    maps: list[Overview] = field(default_factory=list)
     plates: list[Plate] = field(default_factory=list)
     legend: dict[str, str] = field(default_factory=dict)  # the colour of each kind of outline that is drawn
     crops: dict[Place, str] = field(default_factory=dict)
@@ -71,24 +83,65 @@ def draw_pictures(context: ExportContext, wanted: Collection[Place]) -> Pictures
                 length = max(box[2:]) * CROP_MARGIN * (each.field.mpp or 1)
                 pictures.crop_sides[unit] = max(pictures.crop_sides.get(unit, 0), length)
     side = next((side for most, side in PICTURE_SIDES if len(context.fields) <= most), SMALLEST_SIDE)
-    for stored in context.fields:
+    shown = _most_telling(context)
+    for stored in (each for each in context.fields if each.id in shown or each.id in boxes):
         try:
             rgb = load_frame(context.store.pictures, stored).rgb
         except StationError:
-            pictures.plates.append(Plate(stored, None))
+            pictures.plates += [Plate(stored, None)] * (stored.id in shown)
             continue
         for number, box in boxes[stored.id].items():
             length = round(pictures.crop_sides[_unit(stored)] / (stored.mpp or 1))
             pictures.crops[stored.id, number] = embedded(_square(rgb, box, length))
+        if stored.id not in shown:
+            continue
         scale = side / max(rgb.shape[:2])  # a small picture is enlarged, so that its outlines are fine
         canvas = cv2.resize(shrink(rgb, side), [max(round(each * scale), 1) for each in rgb.shape[1::-1]])
         if measured := read_objects(context.store, context.record, stored):
             pictures.legend |= _draw_outlines(context, measured, canvas, scale)
         if region := stored.region:
-            x, y, width, height = (round(each * scale) for each in map(int, str(region).split(",")))
+            x, y, width, height = (round(each * scale) for each in msgspec.structs.astuple(region))
             cv2.rectangle(canvas, (x, y), (x + width, y + height), (11, 87, 208), 3)
         pictures.plates.append(Plate(stored, embedded(canvas, 85)))
+    if len(context.fields) > 1:
+        joined = [each for each in context.record.maps if len(each.fields) > 1][:MOST_MAPS]
+        pictures.maps = list(filter(None, (_overview(context, each, shown) for each in joined)))
     return pictures
+
+
+def _most_telling(context: ExportContext) -> set[int]:
+    """The worst field and the flagged ones, and others spread evenly over the case."""
+    ids = [each.id for each in context.fields]
+    first = [each.id for each in context.fields if each.flag][: MOST_PLATES // 2]
+    spread = (ids[len(ids) * step // MOST_PLATES] for step in range(MOST_PLATES) if ids)
+    worst = [each for each in ids if each == context.record.worst_field]
+    return set(list(dict.fromkeys([*worst, *first, *spread]))[:MOST_PLATES])
+
+
+def _overview(context: ExportContext, chart: MapRecord, numbered: set[int]) -> Overview | None:
+    left, top, right, bottom = chart.bounds
+    width, height = right - left, bottom - top
+    pitch = max(width, 2 * height) / MAP_SIDE
+    size = max(round(width / pitch), 1), max(round(height / pitch), 1)
+    try:
+        rgb = MapPainter().paint(context.store, chart, context.record.fields, (left, top), pitch, size)
+    except StationError:  # that field's plate says what is wrong
+        return None
+    centres = {
+        each.field: (100 * (np.mean(each.corners, axis=0) - (left, top)) / (width, height)).round(1).tolist()
+        for each in chart.fields
+        if each.field in numbered
+    }
+    bar = _scale_bar(width, chart.unit)
+    return (
+        None if rgb is None else Overview(chart.title, embedded(rgb), 100 * size[0] / MAP_SIDE, bar, centres)
+    )
+
+
+def _scale_bar(width: float, unit: str) -> tuple[float, str]:
+    """Its length in per cent of `width`, and in words."""
+    length = plots.round_below(width / 4)
+    return round(100 * length / width, 2), f"{length:g} {unit}"
 
 
 def _unit(stored: FieldRecord) -> str:

@@ -85,7 +85,7 @@ class Outbox:
         return Backlog(waiting, rejected, since)
 
     def begin(self, delivery: Delivery) -> bool:
-        """Counts the attempt before it is made, so that a crash cannot hide it. False if it is not due now."""
+        """Counts the attempt before it is made, so that a crash cannot hide it. False if it is not due."""
         sql = "UPDATE outbox SET attempts = attempts + 1 WHERE id = ? AND state = 'waiting'"
         return bool(self._db.run(sql, delivery.id))
 

@@ -9,7 +9,7 @@ from station.errors import StationError
 from station.support.text import counted
 from tui.cli.shared import Json, Since, Until, WorkflowName, open_store, say, say_json
 
-Form = Literal["html", "pdf", "csv", "case-csv", "json", "geojson", "hl7", "fhir", "dicom"]
+Form = Literal["html", "pdf", "csv", "case-csv", "json", "geojson", "hl7", "fhir", "dicom", "map"]
 
 
 def export(
@@ -25,7 +25,7 @@ def export(
     workflow: WorkflowName = None,
     as_json: Json = False,
 ) -> None:
-    """Write a report, a table, outlines for QuPath, a result for a laboratory system, or DICOM images.
+    """Write a report, a table, outlines for QuPath, a result for a laboratory system, DICOM images or a map.
 
     Several cases, named or selected, go into one table (case-csv) or else into a folder.
     """

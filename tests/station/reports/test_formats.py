@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 import pydicom
 import pytest
+import tifffile
 
 from station.casework.frames import load_frame
 from station.errors import StationError
@@ -66,7 +67,7 @@ def test_a_signed_case_of_format_1_exports_what_it_did(form, kept, tmp_path):
     assert [{key: row[key] for key in then[0]} for row in now] == then
 
 
-@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize("form", [each for each in FORMATS if each != "map"])
 def test_anonymised_exports_name_nobody(export, form):
     assert any(secret in export(form) for secret in SECRETS)
     text = export(form, anonymise=True)
@@ -180,3 +181,9 @@ def test_a_selection_by_date_is_one_table(station, tmp_path):
         ("new", "37.9"),
         ("newer", "37.9"),
     ]
+
+
+def test_the_map_is_the_field_and_names_nobody(store, tmp_path):
+    export_case(store, NAME, "map", tmp_path / "out")
+    assert tifffile.imread(tmp_path / "out").shape == (300, 400, 3)
+    assert not [secret for secret in SECRETS[1:] if secret.encode() in (tmp_path / "out").read_bytes()]
