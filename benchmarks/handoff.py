@@ -4,6 +4,7 @@ import resource
 import statistics
 import tempfile
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
 import psutil
@@ -31,32 +32,30 @@ def signing_ms(station, receiver):
 
 
 def capture_ms(station, pictures):
-    """Until each is stored. Measuring is paused, so that only the backlog differs between the two runs."""
-    times = [1000 * seconds(station.capture, *each) for each in pictures]
-    return {"median": round(statistics.median(times)), "worst": round(max(times))}
+    """Until each is stored, by turns with delivery held still and running."""
+    times = {"held": [], "running": []}
+    for index, picture in enumerate(pictures):
+        with station.paused("handoff") if index % 2 else nullcontext():
+            times["held" if index % 2 else "running"].append(1000 * seconds(station.capture, *picture))
+    return {name: round(statistics.median(each)) for name, each in times.items()}
 
 
 def backlog(station, receiver, pictures):
     store, service = station.store, psutil.Process(station.pid("handoff"))
     station.send("new_case", "twenty fields", patient="P")
-    with station.paused("segmentation"):
-        alone = capture_ms(station, pictures[::2])
-    station.record()
     before, cpu_s = len(receiver.messages), sum(service.cpu_times()[:2])
     with store.db.transaction():
         for number in range(BACKLOG):
             store.outbox.add(*add_signed(store, f"B-{number}"))
     started = time.perf_counter()
     until(lambda: len(receiver.messages) > before)
-    with station.paused("segmentation"):
-        beside = capture_ms(station, pictures[1::2])
+    captures = capture_ms(station, pictures)
     assert store.outbox.backlog().waiting, "the captures outlasted the backlog"
     until(lambda: len(receiver.messages) == before + BACKLOG, 600)
     return {
         "drained_s": round(time.perf_counter() - started, 1),
         "cpu_s": round(sum(service.cpu_times()[:2]) - cpu_s, 1),
-        "capture_alone_ms": alone,
-        "capture_beside_ms": beside,
+        "capture_ms_with_delivery": captures,
     }
 
 

@@ -9,14 +9,14 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from station.errors import StationError
-from station.imaging.encode import encode_jpeg
 from station.imaging.resize import shrink
 from station.record.case_record import ObjectRecord
 from station.record.pictures import reference_view
 from station.reports import plots
 from station.reports.context import ExportContext
 from station.reports.pages import TEMPLATES
-from station.reports.plates import draw_pictures, embedded
+from station.reports.painting import embedded
+from station.reports.plates import draw_pictures
 from station.workflows.assessment import Neighbour
 
 THUMBNAIL_SIDE = 256
@@ -33,10 +33,6 @@ class Shelf(NamedTuple):
     total: int
 
 
-def thumbnail(rgb: np.ndarray) -> bytes:
-    return encode_jpeg(_middle(rgb), 90)
-
-
 def write_page(context: ExportContext, file: IO[bytes]) -> None:
     file.writelines(part.encode() for part in page_parts(context))
 
@@ -46,6 +42,7 @@ def page_parts(context: ExportContext) -> Iterator[str]:
     groups = [_shelf(context, each.label, None, each.objects) for each in record.groups]
     galleries = [_shelf(context, each.title, each.mark, each.exhibits) for each in record.galleries]
     wanted = {(each.field, each.id) for shelf in (*groups, *galleries) for each in shelf.shown}
+    outlined = {(each.field, each.id) for shelf in galleries if not shelf.mark for each in shelf.shown}
     if (queried := assessment.queried) and queried.field and queried.object:
         wanted.add((queried.field, queried.object))
     return TEMPLATES.get_template("case.html").generate(
@@ -58,7 +55,7 @@ def page_parts(context: ExportContext) -> Iterator[str]:
         ],
         groups=[each for each in groups if each.shown],
         galleries=[each for each in galleries if each.shown],
-        pictures=draw_pictures(context, wanted),
+        pictures=draw_pictures(context, wanted, outlined),
         field_numbers={each.id: each.number for each in record.fields},
         # Not `record.similar`, which follows the pointer even after signing.
         neighbours=[(each, _reference(context, each)) for each in assessment.neighbours],

@@ -1,7 +1,9 @@
 """The report as a PDF, laid out by WeasyPrint from the HTML page."""
 
+import base64
 import io
 import logging
+import re
 from contextlib import redirect_stdout
 from logging.handlers import BufferingHandler
 from typing import IO
@@ -19,11 +21,25 @@ def write_pdf(context: ExportContext, file: IO[bytes]) -> None:
             import weasyprint
     except OSError:
         raise StationError(f"a PDF needs the Pango library: `apt install {PACKAGES}`") from None
-    only_embedded = weasyprint.URLFetcher(allowed_protocols=["data"], allow_redirects=False)
+    pictures: list[bytes] = []
+
+    def set_aside(found: re.Match[str]) -> str:
+        """The HTML parser takes a second over a report's base64."""
+        pictures.append(base64.b64decode(found[1]))
+        return f'src="picture:{len(pictures) - 1}"'
+
+    class OwnPictures(weasyprint.URLFetcher):
+        """It opens no file and no connection."""
+
+        def fetch(self, url: str, headers: object = None) -> object:
+            jpeg = pictures[int(url.removeprefix("picture:"))]
+            return weasyprint.urls.URLFetcherResponse(url, jpeg, {"Content-Type": "image/jpeg"})
+
+    page = re.sub(r'src="data:image/jpeg;base64,([^"]*)"', set_aside, "".join(page_parts(context)))
     log, complaints = logging.getLogger("weasyprint"), BufferingHandler(100_000)
     log.addHandler(complaints)
     try:
-        weasyprint.HTML(string="".join(page_parts(context)), url_fetcher=only_embedded).write_pdf(file)
+        weasyprint.HTML(string=page, url_fetcher=OwnPictures()).write_pdf(file)
     finally:
         log.removeHandler(complaints)
     if any("unsupported by fonts" in each.getMessage() for each in complaints.buffer):

@@ -1,6 +1,5 @@
 """The pictures of a report: each field with its outlines, and single objects at one scale."""
 
-import base64
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -11,8 +10,6 @@ import numpy as np
 
 from station.casework.frames import load_frame
 from station.errors import StationError
-from station.imaging.encode import encode_jpeg
-from station.imaging.outlines import SUBPIXEL_BITS
 from station.imaging.resize import shrink
 from station.record.case_record import CaseRecord, FieldRecord, ObjectRecord
 from station.record.map_picture import MapPainter
@@ -20,12 +17,12 @@ from station.record.maps import MapRecord
 from station.record.objects import FieldObjects, read_objects
 from station.reports import plots
 from station.reports.context import ExportContext
+from station.reports.painting import draw_polygons, embedded, square_crop
 
-PICTURE_SIDES = ((4, 1400), (24, 900))  # up to so many fields, each has this side
+PICTURE_SIDES = ((4, 1400), (24, 840))  # up to so many fields, each has this side
 SMALLEST_SIDE = 480
 MOST_PLATES, MOST_MAPS = 48, 4
 MAP_SIDE = 1200
-CROP_SIDE = 160
 CROP_MARGIN = 1.25  # times the longest side of the objects shown
 STATUS_COLOURS = {
     "counted": "#7cff4d",
@@ -48,7 +45,7 @@ class Plate:
 
 @dataclass
 class Overview:
-    title: str
+    chart: MapRecord
     picture: str
     width_percent: float  # of the page's
     scale_bar: tuple[float, str]
@@ -64,16 +61,12 @@ class Pictures:
     crop_sides: dict[str, float] = field(default_factory=dict)  # by unit: µm, or px for a field with no scale
 
 
-def embedded(rgb: np.ndarray, quality: int = 88) -> str:
-    return "data:image/jpeg;base64," + base64.b64encode(encode_jpeg(rgb, quality)).decode()
-
-
 def outline_colour(record: CaseRecord, one: ObjectRecord) -> tuple[int, ...]:
     return tuple(bytes.fromhex(_look(record, one)[1][1:]))
 
 
-def draw_pictures(context: ExportContext, wanted: Collection[Place]) -> Pictures:
-    """Each stored picture is decoded once, for its plate and for its crops."""
+def draw_pictures(context: ExportContext, wanted: Collection[Place], outlined: Collection[Place]) -> Pictures:
+    """Each stored picture is decoded once, for its plate and for the crops of `wanted`."""
     pictures = Pictures()
     boxes: dict[int, dict[int, list[int]]] = defaultdict(dict)
     for each in context.measured() if wanted else ():
@@ -90,9 +83,12 @@ def draw_pictures(context: ExportContext, wanted: Collection[Place]) -> Pictures
         except StationError:
             pictures.plates += [Plate(stored, None)] * (stored.id in shown)
             continue
+        drawing = context.store.fields.drawing(stored.id) if boxes[stored.id] and outlined else None
         for number, box in boxes[stored.id].items():
             length = round(pictures.crop_sides[_unit(stored)] / (stored.mpp or 1))
-            pictures.crops[stored.id, number] = embedded(_square(rgb, box, length))
+            pieces = drawing.outlines.polygons() if drawing and (stored.id, number) in outlined else ()
+            own = [points for owner, points in pieces if owner == number]
+            pictures.crops[stored.id, number] = embedded(square_crop(rgb, box, length, own))
         if stored.id not in shown:
             continue
         scale = side / max(rgb.shape[:2])  # a small picture is enlarged, so that its outlines are fine
@@ -133,9 +129,7 @@ def _overview(context: ExportContext, chart: MapRecord, numbered: set[int]) -> O
         if each.field in numbered
     }
     bar = _scale_bar(width, chart.unit)
-    return (
-        None if rgb is None else Overview(chart.title, embedded(rgb), 100 * size[0] / MAP_SIDE, bar, centres)
-    )
+    return None if rgb is None else Overview(chart, embedded(rgb), 100 * size[0] / MAP_SIDE, bar, centres)
 
 
 def _scale_bar(width: float, unit: str) -> tuple[float, str]:
@@ -155,15 +149,6 @@ def _look(record: CaseRecord, one: ObjectRecord) -> tuple[str, str]:
     return one.status, STATUS_COLOURS[one.status]
 
 
-def _square(rgb: np.ndarray, box: list[int], length: int) -> np.ndarray:
-    """Centred on the box, and white beyond the picture's edge."""
-    left, top = (box[axis] + (box[axis + 2] - length) // 2 for axis in (0, 1))
-    inside = rgb[max(top, 0) : top + length, max(left, 0) : left + length]
-    square = np.full((length, length, 3), 255, np.uint8)
-    square[max(-top, 0) :, max(-left, 0) :][: inside.shape[0], : inside.shape[1]] = inside
-    return cv2.resize(shrink(square, CROP_SIDE), (CROP_SIDE, CROP_SIDE), interpolation=cv2.INTER_CUBIC)
-
-
 def _draw_outlines(
     context: ExportContext, measured: FieldObjects, canvas: np.ndarray, scale: float
 ) -> dict[str, str]:
@@ -173,11 +158,8 @@ def _draw_outlines(
     for outlines in filter(None, (drawing.outlines, drawing.nuclei)):
         for number, points in outlines.polygons():
             if number in looks:
-                fine = ((points + 0.5) * scale - 0.5) * 2**SUBPIXEL_BITS
-                polygons[looks[number]].append(fine.round().astype(np.int32))
+                polygons[looks[number]].append(points)
     for (name, colour), lines in polygons.items():
         thickness = 1 + (max(canvas.shape) > SMALLEST_SIDE) + 2 * (name == "excluded")
-        cv2.polylines(
-            canvas, lines, True, tuple(bytes.fromhex(colour[1:])), thickness, cv2.LINE_AA, SUBPIXEL_BITS
-        )
+        draw_polygons(canvas, lines, scale, colour, thickness)
     return dict(polygons.keys())

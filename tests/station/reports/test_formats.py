@@ -14,10 +14,12 @@ import tifffile
 
 from station.casework.frames import load_frame
 from station.errors import StationError
+from station.imaging.encode import encode_png
 from station.record.reader import read_record
 from station.reports.anonymous import anonymised
 from station.reports.context import ExportContext
 from station.reports.export import FORMATS, export_case, export_cases
+from station.reports.painting import embedded
 from station.reports.pdf import write_pdf
 from tests.station.reports.written_case import (
     DIAGNOSIS,
@@ -107,9 +109,6 @@ def test_the_pdf_leads_with_flags_and_heads_every_page(export):
 def test_a_pdf_takes_no_picture_from_outside_the_page(store, tmp_path, monkeypatch, program):
     """No text of a case becomes markup, so the page is put in by hand."""
     record = read_record(store, NAME)
-    from station.imaging.encode import encode_png
-    from station.reports.plates import embedded
-
     rgb = np.zeros((9, 7, 3), np.uint8)
     (tmp_path / "own.png").write_bytes(encode_png(rgb[:5]))
     page = [f'<img src="{embedded(rgb)}"><img src="{(tmp_path / "own.png").as_uri()}">']
