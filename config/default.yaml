@@ -58,5 +58,5 @@ voice:
 dashboard:
   capture_pedal: f13      # the key that a foot pedal types, such as f13, pagedown or b; empty for none
   listen_pedal: f14       # push-to-talk: one command is heard without the wake word
-  scanner_gap_ms: 25      # keys that come closer together than this are a barcode scanner's
+  scanner_gap_ms: 25      # keys this close together are a barcode scanner's; one up to 125 ms slower is recognised too
   pictures: auto          # the terminal's graphics where it has them; blocks never uses them

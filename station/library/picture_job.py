@@ -40,7 +40,8 @@ class Recipe(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, workflow: Workflow, settings: Settings) -> "Recipe":
-        sendable = msgspec.structs.replace(settings, source="none")  # a stream's address may hold a password
+        # Only its own section leaves for a cluster: a stream's address, for one, may hold a password.
+        sendable = msgspec.structs.replace(Settings(), **{workflow.name: settings.of(workflow.name)})
         return cls(workflow.name, workflow.method, workflow.version, sendable)
 
 
@@ -107,7 +108,8 @@ def run_job(packed: bytes) -> bytes:
 
 
 @cache
-def _workflow(recipe: Recipe) -> Workflow:
+def _workflow(packed_recipe: bytes) -> Workflow:
+    recipe = unpack(packed_recipe, Recipe)
     workflow = build_workflow(recipe.workflow, recipe.settings, recipe.method)
     if workflow.version != recipe.version:
         raise StationError(f"a worker measures by version {workflow.version}, not {recipe.version}")
@@ -144,7 +146,7 @@ def _measure_tile(job: Job, tile: Tile) -> Measured | None:
 
 
 def _measure(job: Job, frame: Frame) -> Measured:
-    workflow = _workflow(job.recipe)
+    workflow = _workflow(pack(job.recipe))
     started = time.perf_counter()
     objects = workflow.segment(frame, job.selection.region, job.selection.added)
     segmented = time.perf_counter()

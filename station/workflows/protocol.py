@@ -108,6 +108,7 @@ class Specimen(msgspec.Struct):
     query: Query = Query()
     detail: bool = True  # False when only label, reason and scores are read, as in validation
     digest: Digest | None = None  # that of a condensed reference
+    of_one_label: bool = False  # its objects are said to share one, as the rows of a table's case do
     inputs: dict[str, float] = {}  # by `Input.name`: what a person typed in
 
 
