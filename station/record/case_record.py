@@ -26,6 +26,7 @@ class ObjectRecord(msgspec.Struct, omit_defaults=True):
     changed_from: str | None = None  # the station's type, where a person gave another
     review: str | None = None  # why a person must still look at it
     marks: dict[str, bool] = {}  # a person's yes or no, by the mark's name
+    decision: str = ""  # all that a person said of it, such as "changed from blast by a person"
     grounds: bool = False  # the suggestion is known to rest on it
 
 
@@ -138,6 +139,7 @@ class CaseRecord(msgspec.Struct, kw_only=True):
     removed: list[StoredField]  # those that `restore` can bring back
     chosen: int | None  # the field that commands act on
     signings: list[SigningLine]  # the signature, then any amendments
+    delivery: str | None  # to the laboratory system, where it was ever due
     before_signing: BeforeSigning | None  # None once it is signed
     undo: Offer | None
     redo: Offer | None

@@ -6,6 +6,7 @@ import numpy as np
 
 from station.errors import StationError
 from station.record.case_record import CaseRecord, FieldRecord, ObjectRecord, Status
+from station.record.wording import object_decision
 from station.store.cases import Tally
 from station.store.store import Store
 from station.workflows.assessment import Assessment
@@ -37,6 +38,8 @@ class Describer:
         record.marks = {
             name: answers[object_id] for name, answers in tally.marks.items() if object_id in answers
         }
+        if record.decided_by == "person" or record.marks:
+            record.decision = object_decision(record)
         record.grounds = object_id in self._grounds.get(field_id, ())
         return record
 

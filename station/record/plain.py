@@ -47,6 +47,7 @@ def as_plain_data(record: CaseRecord) -> dict[str, Any]:
         "model": record.model,
         "diagnosis": case.diagnosis,
         "signings": record.signings,
+        "delivery": record.delivery,
         "notice": NOTICE,
     }
     if (

@@ -59,11 +59,7 @@ def _record(
     ]
     chosen, current, signings = chosen_field(case, fields), store.cases.current(), store.cases.signings(case)
     count_text = f"{counted(assessment.count, *declaration.noun)} in {counted(len(fields), 'field')}"
-    library = list(
-        dict.fromkeys(
-            [*store.settings.of(case.workflow).known_classes, *store.references.classes_by_age(case.workflow)]
-        )
-    )
+    library = library_classes(store, case.workflow)
     for_objects = object_classes(store, case.workflow)
     groups = _groups(assessment, describe, for_objects)
     others = [
@@ -72,6 +68,9 @@ def _record(
         *(each.label for each in groups),
     ]
     model = store.models.active(case.workflow, store.settings.of(case.workflow).method)
+    similar = _similar(store, case, assessment, chosen, declaration)
+    if not assessment.scores_shown:  # a tally of votes would be a score by another name
+        similar.neighbours = [msgspec.structs.replace(each, votes=False) for each in similar.neighbours]
     items, template_fault = _items(store, case)
     return CaseRecord(
         case=case,
@@ -83,7 +82,7 @@ def _record(
         suggestion=wording.UPDATING if updating else wording.suggestion_of(assessment, not is_open),
         quantities=[wording.quantity_line(*each) for each in assessment.quantities.items()],
         evidence=[] if updating else [wording.evidence_line(each) for each in assessment.evidence],
-        similar=_similar(store, case, assessment, chosen, declaration),
+        similar=similar,
         groups=groups,
         galleries=_galleries(assessment, describe),
         changes=wording.changes_by_people(((each, each.tally) for each in field_records), declaration.noun),
@@ -94,6 +93,7 @@ def _record(
         removed=store.fields.removed(case) if is_open else [],
         chosen=chosen.id if chosen else None,
         signings=[wording.signing_line(*pair) for pair in zip(signings, [None, *signings], strict=False)],
+        delivery=wording.delivery_text(store.outbox.of(case.id)),
         before_signing=_before_signing(store, case, verdict, field_records, count_text, template_fault),
         undo=_offer("Undo", store.steps.next_to_undo(case.id)) if is_open else None,
         redo=_offer("Redo", store.steps.next_to_redo(case.id)) if is_open else None,
@@ -109,6 +109,12 @@ def _record(
         version=verdict.version if verdict else None,
         model=verdict.model if verdict else None,
     )
+
+
+def library_classes(store: Store, workflow: str) -> list[str]:
+    """In the order that gives them their colours."""
+    configured = store.settings.of(workflow).known_classes
+    return list(dict.fromkeys([*configured, *store.references.classes_by_age(workflow)]))
 
 
 def _field(

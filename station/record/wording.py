@@ -5,9 +5,17 @@ from collections.abc import Iterable
 
 import msgspec
 
-from station.record.case_record import EvidenceLine, QuantityLine, Score, SigningLine, Suggestion
+from station.record.case_record import (
+    EvidenceLine,
+    ObjectRecord,
+    QuantityLine,
+    Score,
+    SigningLine,
+    Suggestion,
+)
 from station.store.cases import Decision, Signing, Tally
 from station.store.fields import StoredField
+from station.store.outbox import Delivery
 from station.support.text import capitalised, counted, local_time, number, score_text
 from station.workflows.assessment import Assessment, Evidence, Quantity
 
@@ -102,6 +110,23 @@ def changes_by_people(fields: Iterable[tuple[StoredField, Tally]], noun: tuple[s
         elif field.region:
             of_fields.append(f"Field {field.number} confined to a rectangle")
     return [*(f"{counted(count, *noun)} {what}" for what, count in of_objects.items() if count), *of_fields]
+
+
+def object_decision(record: ObjectRecord) -> str:
+    said = [f"{'a' if yes else 'not a'} {mark}" for mark, yes in record.marks.items()]
+    if record.decided_by == "person":
+        said.insert(0, f"changed from {record.changed_from}" if record.changed_from else "accepted")
+    return f"{', '.join(said)}, by a person"
+
+
+def delivery_text(deliveries: list[Delivery]) -> str | None:
+    if not deliveries:
+        return None
+    last = next((each for each in deliveries if each.state in ("rejected", "waiting")), deliveries[-1])
+    if last.delivered:
+        return f"Delivered to the laboratory system, {local_time(last.delivered)[:-3]}"
+    state = {"waiting": "Waiting to go to", "rejected": "Rejected by"}.get(last.state, "Not sent to")
+    return f"{state} the laboratory system" + (f": {last.error}" if last.error else "")
 
 
 def _decision_text(decision: Decision) -> str:

@@ -38,6 +38,7 @@ class Case(msgspec.Struct):
     query: Query = Query()
     searching: bool = False  # the likes of the chosen object are still to be found
     suggestion: str | None = None
+    headline: str | None = None  # in its place, such as a differential's
     draft: str | None = None  # a diagnosis stated and not yet signed
     diagnosis: str | None = None
 
@@ -209,8 +210,10 @@ class Cases:
     def save_verdict(self, case: Case, verdict: Verdict) -> bool:
         """False if the case has changed since `case` was read."""
         with self._db.transaction():
-            sql = "UPDATE cases SET assessed = revision, suggestion = ? WHERE id = ? AND revision = ?"
-            if not self._db.run(sql, verdict.assessment.label, case.id, case.revision):
+            sql = "UPDATE cases SET assessed = revision, suggestion = ?, headline = ? WHERE id = ? AND revision = ?"
+            if not self._db.run(
+                sql, verdict.assessment.label, verdict.assessment.headline, case.id, case.revision
+            ):
                 return False
             self._db.insert("assessments", replace=True, case_id=case.id, body=pack(verdict))
             self.save_search(case, None)

@@ -89,7 +89,8 @@ def list_cases(
     if as_json:
         say_json({"cases": [dict(zip(keys, row, strict=True)) for row in rows]})
     else:
-        say_table([keys, *rows])
+        leads = [None if case.stale else case.suggestion or case.headline for case in found]
+        say_table([keys, *((*row[:5], lead, row[6]) for row, lead in zip(rows, leads, strict=True))])
 
 
 @app.command()

@@ -58,6 +58,8 @@ def say_case(record: "CaseRecord") -> None:
     say(record.suggestion.text if record.updating else suggestion_line(record.assessment))
     for signing in record.signings:
         say(signing.text)
+    if record.delivery:
+        say(record.delivery)
     if case.note:
         say(f"Note{', dictated and not yet read' * case.dictated}: {case.note}")
     say_table((each.title, each.value) for each in case.answers)

@@ -12,6 +12,7 @@ from station.support.text import name_key, patient_id_key
 SCRIPT = """
     ALTER TABLE cases ADD COLUMN key TEXT;
     ALTER TABLE cases ADD COLUMN dictated INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE cases ADD COLUMN headline TEXT;
     ALTER TABLE cases ADD COLUMN inputs TEXT;
     ALTER TABLE cases ADD COLUMN answers TEXT;
     ALTER TABLE cases ADD COLUMN searching INTEGER NOT NULL DEFAULT 0;
