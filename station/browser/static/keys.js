@@ -11,7 +11,7 @@ import { activeStage, toggleGrounds, toggleOutlines, toggleRectangle, ZOOMS } fr
 import { leaf } from "./review/compare.js";
 import { moveCursor, selectSection } from "./review/selection.js";
 import { Scanner } from "./scanner.js";
-import { isOpen, show, shown, view } from "./shown.js";
+import { isOpen, show, shown, showsLive, view } from "./shown.js";
 
 const PAN_STEP = 120;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -84,7 +84,7 @@ function navigate({ key, shiftKey, target }) {
   if (!(key in ARROWS) || target.closest?.("aside, select")) return false;
   const [right, down] = ARROWS[key];
   if (view() === "gallery") moveCursor(right, down, shiftKey);
-  else if (view() === "live" && shown.state.movable) moveSlide(key.slice("Arrow".length).toLowerCase());
+  else if (showsLive() && shown.state.movable) moveSlide(key.slice("Arrow".length).toLowerCase());
   else activeStage().steer((each) => each.pan(-right * PAN_STEP, -down * PAN_STEP));
   return true;
 }

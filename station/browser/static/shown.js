@@ -69,7 +69,7 @@ export function adopt(state, lost = null) {
     shown.corrections.clear();
   } else if (state.survey && !shown.state.survey) {
     shown.wantedView = "map";
-  } else if (record && view() === "live" && newest(record) > newest(before)) {
+  } else if (record && view() === "live" && shown.wantedView !== "map" && newest(record) > newest(before)) {
     // A capture that a person asked for shows its result.
     shown.wantedView = state.automatic || state.survey ? "live" : null;
   }
