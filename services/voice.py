@@ -1,11 +1,14 @@
 """Listens for commands and speaks the replies."""
 
+from contextlib import nullcontext
 from typing import Any
 
 from services.base import Service
 from services.pulse import Handover
 from station.bus.messages import Event, Reply, Request
 from station.errors import StationError
+
+DICTATION_BUDGET_S = 60.0  # to write down a stretch of a note
 
 
 class Voice(Service):
@@ -32,7 +35,8 @@ class Voice(Service):
     def work(self) -> bool:
         if self._agent is None:
             return False
-        busy = self._agent.work()
+        with self.pulse.job("dictation", DICTATION_BUDGET_S) if self._agent.dictating else nullcontext():
+            busy = self._agent.work()
         self.sources = [*self._bus_sources, *self._agent.descriptors]
         return busy
 

@@ -32,8 +32,34 @@ SPOKEN = {
     "help": ("help", ""),
     "sleep": ("sleep", ""),
     "wake up": ("wake_up", ""),
+    "redo": ("redo", ""),
+    "measurements": ("measurements", ""),
+    "differential": ("measurements", ""),
+    "next doubtful": ("next_doubtful", ""),
+    "next mitosis": ("next_marked", "mitosis"),
+    "accept": ("accept", ""),
+    "monocyte": ("reclassify", "monocyte"),
+    "lymphocyte": ("reclassify", "lymphocyte"),
+    "reclassify as eosinophil": ("reclassify", "eosinophil"),
+    "blank glass": ("blank", ""),
     "new case four one seven": ("new_case", "417"),
     "new case bravo two nine five": ("new_case", "B295"),
+}
+
+# Said without the wake word, during a review.
+REVIEWING = {
+    **{
+        name: ("reclassify", name)
+        for name in ("neutrophil", "lymphocyte", "monocyte", "eosinophil", "basophil", "blast", "platelet")
+    },
+    "immature granulocyte": ("reclassify", "immature granulocyte"),
+    "erythroblast": ("reclassify", "erythroblast"),
+    "accept": ("accept", ""),
+    "next doubtful": ("next_doubtful", ""),
+    "next mitosis": ("next_marked", "mitosis"),
+    "differential": ("measurements", ""),
+    "yes": ("yes", ""),
+    "no": ("no", ""),
 }
 
 # Short, and as near to a command as ordinary speech comes. Tuning did not use them.
@@ -53,6 +79,24 @@ NEAR_MISSES = (
     "Mutation present.",
     "Information helps.",
     "Stay and capture it.",
+    "Station, objective fifty.",
+    "Station, objective thirty.",
+)
+NEAR_MISSES_FOR_TUNING = (
+    "Station, open the door.",
+    "Station, thank you.",
+    "Station, zoom in.",
+    "Station, never mind.",
+    "Station, print.",
+    "Station, save.",
+    "Station, nothing here.",
+    "Station, objective five.",
+    "Station notes are missing.",
+    "Station two is free.",
+    "Patient asleep.",
+    "Nation captured.",
+    "Inflammation, grade two.",
+    "The station helps.",
 )
 
 _OPENINGS = ("", "", "", "Well, ", "By the way, ", "I think ", "She said that ", "On Monday, ", "Yes, ")

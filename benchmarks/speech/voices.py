@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import json
 import os
 import subprocess
 import tempfile
@@ -12,15 +13,21 @@ import numpy as np
 import soundfile
 import soxr
 
-RATE_HZ = 16000
+from benchmarks.speech.noises import pink, white
+from station.speech.wire import RATE_HZ
+from station.support.inference import open_network
+
 CACHE = Path(tempfile.gettempdir()) / f"station-voices-{os.getuid()}"
 
 
 @functools.cache
 def _piper(name):
-    from piper import PiperVoice
+    from huggingface_hub import hf_hub_download
+    from piper import PiperConfig, PiperVoice
 
-    return PiperVoice.load(next(Path(os.environ["PIPER_VOICES"]).rglob(f"{name}.onnx")))
+    path = f"en/{name.replace('-', '/')}/{name}.onnx"
+    model, config = (Path(hf_hub_download("rhasspy/piper-voices", path + end)) for end in ("", ".json"))
+    return PiperVoice(open_network(model), PiperConfig.from_dict(json.loads(config.read_text())))
 
 
 def speak(voice, text):
@@ -44,16 +51,13 @@ def speak(voice, text):
     return 0.5 * samples[loud[0] : loud[-1] + 1] / np.abs(samples).max()
 
 
-def in_room(speech, snr_db=None, seed=0, margin_s=0.6):
-    """Silence either side, then noise throughout: white for an even seed and pink for an odd one."""
+def in_room(speech, snr_db=None, seed=0, margin_s=0.6, noise=None):
+    """Silence either side, then noise throughout: by default white for an even seed and pink for an odd one."""
     samples = np.pad(speech, round(margin_s * RATE_HZ))
     if snr_db is None:
         return samples
-    noise = np.random.default_rng(seed).standard_normal(len(samples))
-    if seed % 2:
-        hertz = np.fft.rfftfreq(len(noise), 1 / RATE_HZ)
-        noise = np.fft.irfft(np.fft.rfft(noise) / np.sqrt(np.maximum(hertz, 50)), len(noise))
-    return (samples + noise / noise.std() * speech.std() * 10 ** (-snr_db / 20)).astype(np.float32)
+    sound = (noise or (white, pink)[seed % 2])(len(samples), np.random.default_rng(seed))
+    return (samples + sound / sound.std() * speech.std() * 10 ** (-snr_db / 20)).astype(np.float32)
 
 
 def hear(listener, samples):

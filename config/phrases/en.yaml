@@ -2,40 +2,53 @@
 # To change it, copy this file to phrases/en.yaml beside your config.yaml.
 
 synthesiser_voice: en-us
-vosk_model: vosk-model-small-en-us-0.15  # what `station voice install` fetches
+vosk_model: vosk-model-small-en-us-0.15  # what `station voice install --engine vosk` fetches
 
 wake_words: [station]
 
-# Each command's synonyms. Braces stand for the command's argument.
+# Each command's synonyms. Braces stand for the command's argument. Where two commands sound alike,
+# the first phrase of each is one that does not.
 commands:
   capture: [capture, capture field, take a picture]
-  undo: [undo, undo that]
+  undo: [undo, undo that, take that back]
+  redo: [put it back, redo]
+  restore: [restore field]
   new_case: ["new case {case}"]
   open_case: ["open case {case}"]
   grade: [grade, result, suggestion]
+  measurements: [measurements, differential]
   how_many: [how many, how many cells, how many nuclei]
   similar: [find similar, show similar, "find similar by {attributes}", "show similar by {attributes}"]
   next: [next, next cell, next field]
   previous: [previous, previous cell, previous field]
+  next_doubtful: [next doubtful]
+  next_marked: ["next {mark}"]
   cell: ["cell {number}"]
   field: ["go to field {number}"]
+  accept: [accept]
+  reclassify: ["{class}", "reclassify as {class}"]
   exclude: [exclude, "exclude cell {number}"]
   include: [bring back, "bring back cell {number}"]  # "include" sounds too like "exclude"
+  exclude_field: [leave out this field, exclude field]
+  include_field: [count this field, bring back field]
   objective: ["objective {objective}"]
-  automatic_on: [automatic on, start automatic]
-  automatic_off: [automatic off, stop automatic]
+  automatic_on: [start automatic, automatic on]
+  automatic_off: [manual capture, automatic off, stop automatic]
   blank: [blank glass]
-  reclassify: ["reclassify as {class}"]
   retry: [try again]
+  dictate: ["note {text}"]
   diagnosis: ["diagnosis {class}"]
   sign: [sign, sign case, sign the case]
   repeat: [repeat, say again]
   help: [help]
-  sleep: [sleep, go to sleep]
+  sleep: [go to sleep, sleep]
   wake_up: [wake up]
 
 # Things that people may try, which would otherwise be taken for the nearest command.
 not_commands: [delete, delete case, amend case, cancel, stop, close case, include]
+
+# After one of these, the wake word is needed again.
+review_ends: [finished, end review]
 
 answers:
   yes: [yes]
@@ -106,19 +119,13 @@ spelling:
   "-": [dash]
   "/": [slash]
 
+# Attributes and objectives can be said as they are written. These are further ways.
 attributes:
-  shape: [shape]
-  texture: [texture]
-  area: [area, size]
+  area: [size]
   colour: [color]
 
 objectives:
-  4: [four]
-  10: [ten]
-  20: [twenty]
-  40: [forty]
-  60: [sixty]
-  100: [hundred, one hundred, a hundred]
+  100: [a hundred]
 
 # A class can always be said as it is written. These are further ways to say one.
 classes:
@@ -133,6 +140,7 @@ classes:
   grade 2: [g two]
   grade 3: [g three]
   ig: [immature granulocyte]
+  erythroblast: [nucleated red cell]
 
 # Listened for until the configuration or the library names some classes.
 usual_classes: [low grade, high grade, PUNLMP, grade 1, grade 2, grade 3, low risk, high risk, normal, benign,
@@ -141,6 +149,35 @@ usual_classes: [low grade, high grade, PUNLMP, grade 1, grade 2, grade 3, low ri
 # What a sign in a class's name is called.
 signs:
   "+": [plus, positive]
+  ".": [point]
+
+# How the signs of units are read out.
+units:
+  "µm²": square microns
+  "µm": microns
+  "/mm²": per square millimetre
+  "mm²": square millimetres
+  "×10⁹/L": times ten to the nine per litre
+  "10⁹/L": times ten to the nine per litre
+  "%": per cent
+  "×": times
+  "°": degrees
+
+# Other words that Whisper may write for the same sound.
+homophones:
+  cell: [sell]
+  sign: [sine]
+  two: [to, too]
+  four: [for]
+  one: [won]
+  eight: [ate]
+  no: [know]
+  by: [buy]
+  accept: [except]
+  new: [knew]
+  mike: [mic]
+  juliet: [juliette]
+  whiskey: [whisky]
 
 # Further pronunciations for pocketsphinx, in the CMU dictionary's phones.
 pronunciations:
@@ -159,10 +196,8 @@ pronunciations:
   quebec: [K EH B EH K]
   papa: [P AH P AA]
 
-# What each workflow counts: one, then several.
-nouns:
-  tissue: [nucleus, nuclei]
-  smear: [cell, cells]
+# Your own words for what a workflow counts, one and then several, as in `smear: [cell, cells]`.
+nouns: {}
 
 # Other commands are answered in their service's words. To choose the words, add a reply
 # with the command's name, as in `objective: "Times {value}."`.
@@ -177,14 +212,29 @@ replies:
   no_decision_because: "No decision: {reason}."
   warning: "Note: {reason}."
   enough: "That is enough."
+  quantity_usual: "{title} {value}."
+  quantity_low: "{title} {value}, low."
+  quantity_high: "{title} {value}, high."
+  no_measurements: "Nothing is measured yet."
   no_fields: "No fields yet."
   pending: "Still measuring."
   no_case: "No case is open."
   other_case: "The case has just changed. Say it again."
+  did_you_say: "Did you say {words}?"
+  not_done: "Nothing was done."
+  ask_to_start: "Start case {case}?"
+  ask_to_open: "Open case {case}?"
+  case_exists: "Case {case} exists already. Open it instead."
+  no_such_case: "There is no case {case}."
   case: "Case {case}."
+  no_objective: "There is no objective {value} in the configuration."
   neighbours: "Most similar: {labels}."
   no_neighbours: "Nothing similar."
   no_diagnosis: "Say the diagnosis first."
+  say_the_class: "Say its class."
+  review_ended: "Review ended."
+  patient_is: "Patient {patient}."
+  ask_to_override: "Do you take it upon yourself to sign without that review?"
   ask_to_sign: "Sign case {case} as {label}?"
   signed: "Signed as {label}."
   not_signed: "Not signed."
@@ -193,5 +243,6 @@ replies:
   asleep: "Sleeping."
   awake: "Listening."
   commands: >-
-    Say my name, then: new case, capture, undo, grade, how many, find similar, next, previous, cell,
-    exclude, objective, automatic on or off, diagnosis, sign, repeat, or sleep.
+    Say my name, then: new case, capture, undo, redo, grade, measurements, how many, find similar, next,
+    previous, next doubtful, exclude, objective, start automatic, manual capture, note, diagnosis, sign,
+    repeat, or go to sleep.

@@ -13,12 +13,13 @@ from station.speech.devices import Device, samples_of
 from station.speech.grammar import Grammar
 from station.speech.listener import Heard, Listener
 from station.speech.phrases import load_phrases
-from station.speech.recogniser import open_recogniser
+from station.speech.engines import open_recogniser
+from station.speech.terms import terms_of
 from station.speech.turns import Turns
 from station.speech.wire import News
 from station.store.store import Store
 
-REVIEW_S = 5.0  # between looks at the class names, and between tries of a recogniser that failed
+REFRESH_S = 5.0  # between looks at the class names, and between tries of a recogniser that failed
 OLDEST_SOUND_S = 5.0  # a command that has waited longer is dropped
 
 
@@ -36,13 +37,16 @@ class Agent:
         self._conversation = Conversation(store, Client(store.home, "voice").send, self._phrases, self._turns)
         self._listener: Listener | None = None
         self._listener_problem: str | None = None
-        self._classes: list[str] = []
         self._sound: deque[News] = deque()
-        self._review()
+        self._refresh()
 
     @property
     def descriptors(self) -> list[int]:
         return [each.descriptor for each in (self._microphone, self._speaker) if each.descriptor is not None]
+
+    @property
+    def dictating(self) -> bool:
+        return bool(self._listener and self._listener.dictating)
 
     def obey(self, name: str) -> str:
         if name == "listen" and (problem := self._deafness):
@@ -52,7 +56,7 @@ class Agent:
     def notice(self, event: Event) -> None:
         self._conversation.notice(event)
         if event.values.get("command") in ("new_case", "open_case"):  # it may be of another workflow
-            self._review_at = 0.0
+            self._refresh_at = 0.0
 
     def work(self) -> bool:
         """True while there is sound left to hear."""
@@ -62,13 +66,14 @@ class Agent:
         now = time.monotonic()
         if self._speaker.descriptor is None:
             self._turns.speaker_lost(now)
-        if now >= self._review_at:
-            self._review()
+        if now >= self._refresh_at:
+            self._refresh()
         while self._sound:
             block = self._sound.popleft()
             if self._listener and now - block.at < OLDEST_SOUND_S and self._listen(self._listener, block):
                 return True
-        self._conversation.tick(min(now, (self._listener and self._listener.speech_since) or now))
+        if not self.dictating:  # a reply would cut into the note
+            self._conversation.tick(min(now, (self._listener and self._listener.speech_since) or now))
         return False
 
     def health(self) -> dict[str, Any]:
@@ -104,13 +109,14 @@ class Agent:
             self._conversation.hear(heard)
         return bool(all_heard)
 
-    def _review(self) -> None:
-        self._review_at = time.monotonic() + REVIEW_S
+    def _refresh(self) -> None:
+        self._refresh_at = time.monotonic() + REFRESH_S
         case = self._store.cases.current()
-        classes = self._store.classes(case.workflow if case else self._store.settings.workflow)
-        if self._phrases_problem or (self._listener and classes == self._classes):
+        settings = self._store.settings
+        terms = terms_of(settings, self._store, [case.workflow if case else settings.workflow])
+        if self._phrases_problem or (self._listener and terms == self._listener.grammar.terms):
             return
-        self._classes, grammar = classes, Grammar(self._phrases, classes)
+        grammar = Grammar(self._phrases, terms)
         try:
             if self._listener:
                 self._listener.expect(grammar)

@@ -9,14 +9,13 @@ import numpy as np
 
 from station.errors import StationError
 from station.home import Home
-from station.settings import load_settings
 from station.speech.devices import Device, samples_of
 from station.speech.grammar import Grammar
 from station.speech.phrases import load_phrases
-from station.speech.recogniser import open_recogniser
+from station.speech.engines import engines_for, open_recogniser
 from station.speech.settings import VoiceSettings
+from station.speech.terms import all_terms
 from station.speech.wire import News
-from station.workflows.registry import NAMES
 
 BLOCKS_SAMPLED = 12
 
@@ -39,24 +38,18 @@ def check_speaker(settings: VoiceSettings, home: Home) -> str:
 def check_speech_model(settings: VoiceSettings, home: Home) -> str:
     phrases = load_phrases(settings.language, home.config_folder)
     recogniser = open_recogniser(settings, phrases, home)
-    recogniser.expect(grammar := Grammar(phrases, known_classes(home)))
+    recogniser.expect(grammar := Grammar(phrases, all_terms(home)))
     if unsayable := grammar.unsayable(recogniser.knows):
         raise StationError(
             f"{recogniser.name} has no words for {', '.join(unsayable[:5])}: "
             f"give other ways to say them in phrases/{settings.language}.yaml"
         )
-    return f"{recogniser.name} knows every command and class"
-
-
-def known_classes(home: Home) -> list[str]:
-    """Of every workflow. An empty home is left empty."""
-    settings = load_settings(home.config)
-    if not home.database.exists():
-        return [name for workflow in NAMES for name in settings.of(workflow).known_classes]
-    from station.store.store import Store
-
-    with closing(Store(home, settings)) as store:
-        return [name for workflow in NAMES for name in store.classes(workflow)]
+    remarks = [f"{recogniser.name} knows every command and class"]
+    if settings.engine == "auto" and recogniser.name != engines_for(settings)[0].name:
+        remarks.append("`station voice install` fetches a model that hears better")
+    if settings.language == "en" and (unnamed := load_phrases("en").commands.keys() - phrases.commands.keys()):
+        remarks.append(f"your phrases/en.yaml has no phrase for {', '.join(sorted(unnamed))}")
+    return "; ".join(remarks)
 
 
 def follow_device(

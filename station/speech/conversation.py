@@ -1,27 +1,34 @@
-"""What the station does and says in answer: read-backs, the expiring yes, sleep and stale replies."""
+"""What the station does and says in answer: questions, the expiring yes, reviews, sleep and stale replies."""
 
 import time
 from collections.abc import Callable
 from functools import partial
 from typing import Protocol
 
-import msgspec
-
 from station.bus.commands import COMMANDS
 from station.bus.messages import Event, Reply, Request
 from station.errors import StationError
+from station.record.case_record import CaseRecord
+from station.record.reader import read_record
 from station.speech import case_sentences
 from station.speech.grammar import Intent, Mode
 from station.speech.listener import CLICK_S, Heard
 from station.speech.phrases import Phrases
+from station.speech.questions import Question, questions_before
+from station.speech.review import ENDED_BY, IDLE_S, QUEUES, Review
 from station.speech.wire import Tone
-from station.store.cases import Case, Verdict
+from station.store.cases import Case
 from station.store.store import Store
 from station.support.text import sentence
 
 PEDAL_S = 5.0  # to begin speaking in
 VIEW_BEFORE_END_S = 0.3  # a capture is of the view during the command's last word
-Report = Callable[[Phrases, Case, Verdict], str]
+Report = Callable[[Phrases, CaseRecord], str]
+_REPORTS: dict[str, Report] = {
+    "grade": case_sentences.suggestion,
+    "measurements": case_sentences.measurements,
+    "how_many": case_sentences.count,
+}
 
 
 class Mouth(Protocol):
@@ -29,15 +36,7 @@ class Mouth(Protocol):
 
     def tone(self, tone: Tone) -> None: ...
 
-    def say(self, text: str, question: bool = False) -> None: ...
-
-
-class _Question(msgspec.Struct):
-    """Exactly what was read back."""
-
-    case: str
-    label: str
-    revision: int
+    def say(self, text: str, deaf: bool = False) -> None: ...
 
 
 class Conversation:
@@ -47,7 +46,8 @@ class Conversation:
         self.asleep = False
         self._store, self._send, self._phrases, self._mouth = store, send, phrases, mouth
         self._answer_within_s = store.settings.voice.answer_within_s
-        self._question: _Question | None = None
+        self._question: Question | None = None
+        self._review: Review | None = None
         self._due: tuple[int, Report] | None = None  # to say once that case is assessed
         self._pedal_at = -float("inf")
         self._last_reply = ""
@@ -55,20 +55,23 @@ class Conversation:
         self._opened: str | None = None  # the last case opened by voice
 
     def mode_at(self, moment: float) -> Mode:
-        if self._is_asking(moment):
+        asked_at = self._mouth.finished_at
+        if self._question and asked_at is not None and 0 <= moment - asked_at <= self._answer_within_s:
             return "answer"
-        # The pedal may go down a little after the first word begins.
-        return "pedal" if -0.3 <= moment - self._pedal_at <= PEDAL_S else "command"
+        if -0.3 <= moment - self._pedal_at <= PEDAL_S:  # it may go down a little after the first word begins
+            return "pedal"
+        return "review" if self._review and not self._question and moment <= self._review.until else "command"
 
     def hear(self, heard: Heard) -> None:
         mode, intent = self.mode_at(heard.start), heard.intent
-        if self.asleep and mode == "command" and intent != Intent("wake_up"):
+        if self.asleep and mode == "command" and intent != Intent("wake_up") and not heard.again:
             return
         if intent is None or intent.name == "digits":
-            if heard.addressed or (mode != "command" and heard.end - heard.start > CLICK_S):
+            if heard.addressed or (mode in ("answer", "pedal") and heard.end - heard.start > CLICK_S):
                 self._mouth.tone("refused")
+                self._say(heard.explanation)
             return
-        if intent.name in ("yes", "no") and mode != "answer":
+        if intent.name in ("yes", "no") and mode not in ("answer", "review"):
             return
         if not heard.again:
             self._mouth.tone("heard")
@@ -78,14 +81,14 @@ class Conversation:
         self._pedal_at = -float("inf")
         try:
             if question and intent.name in ("yes", "no"):
-                self._answer(question, intent.name == "yes")
-            elif COMMANDS[intent.name].owner == "voice":
-                self.obey(intent.name)
+                self._answer(question, intent.name == "yes", heard)
             else:
-                self._command(intent, heard)
+                self._command(self._review.meaning(intent) if self._review else intent, heard)
         except StationError as error:
             self._mouth.tone("refused")
             self._say(sentence(str(error)))
+        if self._review:
+            self._review.until = heard.end + IDLE_S
 
     def obey(self, name: str) -> str:
         """Carries out one of the voice service's own commands, whoever gave it. Gives the reply."""
@@ -97,15 +100,13 @@ class Conversation:
                     self._mouth.tone("heard")
                 return reply("awake")
             case "sleep" | "wake_up":
-                self.asleep = name == "sleep"
+                self.asleep, self._review = name == "sleep", None
                 return self._say(reply("asleep" if self.asleep else "awake"))
             case "help":
                 return self._say(reply("commands"))
             case "repeat":
                 return self._say(self._last_reply or reply("nothing_said"))
-        return self._report(
-            self._case(), case_sentences.suggestion if name == "grade" else case_sentences.count
-        )
+        return self._report(self._case(), _REPORTS[name])
 
     def notice(self, event: Event) -> None:
         """Fields are announced however they were captured."""
@@ -115,84 +116,88 @@ class Conversation:
             self._say(sentence(event.text))
 
     def tick(self, now: float) -> None:
-        """Says what has become ready, and withdraws a question that was not answered by `now`."""
+        """Says what has become ready, and ends a question or review that was left until `now`."""
         asked_at = self._mouth.finished_at
         if self._question and asked_at is not None and now > asked_at + self._answer_within_s:
-            self._say(self._phrases.reply("not_signed"))
+            self._decline(self._question)
+        case = self._store.cases.current() if self._due or self._review else None
+        if self._review and (now > self._review.until or case is None or case.name != self._review.case):
+            self._end_review()
         if self._due:
-            (case_id, report), case = self._due, self._store.cases.current()
+            case_id, report = self._due
             if case is None or case.id != case_id:
                 self._due = None
-            elif not case.stale:
-                self._due = None
+            elif not (case.stale or (case.searching and report is case_sentences.neighbours)):
                 self._report(case, report)
 
-    def _is_asking(self, moment: float) -> bool:
-        asked_at = self._mouth.finished_at
-        return (
-            bool(self._question) and asked_at is not None and 0 <= moment - asked_at <= self._answer_within_s
-        )
-
     def _command(self, intent: Intent, heard: Heard) -> None:
+        if intent.name == "done":
+            return self._end_review()
+        if intent.name == "no":
+            raise StationError(self._phrases.reply("say_the_class"))
         case = self._store.cases.current()
         if COMMANDS[intent.name].of_case:
             case = self._case()
             spoken_at = time.time() - (time.monotonic() - heard.start)
             if self._store.cases.current_since() > spoken_at and case.name != self._opened:
                 raise StationError(self._phrases.reply("other_case"))
-            if intent.name == "sign":
-                return self._ask_to_sign(case, intent.value or case.draft)
-        name, moment = case.name if case else None, heard.end - VIEW_BEFORE_END_S
-        reply = self._send(Request(intent.name, name, intent.value or None, moment=moment))
-        self._due = None
-        if intent.name == "capture" and reply.field:
+        request = Request(intent.name, case.name if case else None, intent.value or None)
+        questions = questions_before(request, heard.unclear, self._store, self._phrases)
+        return self._answer(Question(request, questions), True, heard)
+
+    def _answer(self, question: Question, yes: bool, heard: Heard) -> None:
+        if not yes:
+            self._decline(question)
+        elif question.later:
+            self._due, self._question = None, Question(question.request, question.later[1:])
+            self._mouth.say(self._phrases.aloud(question.later[0]), deaf=True)
+        else:
+            question.request.moment = heard.end - VIEW_BEFORE_END_S
+            self._carry_out(question.request)
+
+    def _decline(self, question: Question) -> None:
+        self._say(self._phrases.reply("not_signed" if question.request.name == "sign" else "not_done"))
+
+    def _carry_out(self, request: Request) -> None:
+        name, command = request.name, COMMANDS[request.name]
+        if command.owner == "voice":
+            self.obey(name)
+            return
+        reply, self._due = self._send(request), None
+        if name in QUEUES and reply.case:
+            self._review = Review(Intent(name, request.value or ""), reply.case, 0)
+        elif name in ENDED_BY:
+            self._review = None
+        if name == "capture" and reply.field:
             self._announce(reply.field)
-        elif intent.name == "similar" and case:
-            self._due = case.id, case_sentences.neighbours
-        elif COMMANDS[intent.name].argument == "case" and reply.case:
+        elif name == "similar":
+            self._due = self._case().id, case_sentences.neighbours
+        elif name == "sign":
+            self._say(self._phrases.reply("signed", label=request.value))
+        elif command.argument == "case" and reply.case:
             self._opened = reply.case
             self._say(self._phrases.reply("case", case=self._phrases.spell(reply.case)))
-        elif intent.name in self._phrases.replies:
-            self._say(self._phrases.reply(intent.name, value=intent.value))
+        elif name in self._phrases.replies:
+            self._say(self._phrases.reply(name, value=request.value or ""))
         else:
             self._say(sentence(reply.text))
-        return None
 
-    def _ask_to_sign(self, case: Case, label: str | None) -> None:
-        reply = self._phrases.reply
-        if case.state == "signed":
-            raise StationError(reply("already_signed", label=case.diagnosis))
-        if not label:
-            raise StationError(reply("no_diagnosis"))
-        if case.stale:
-            raise StationError(reply("pending"))
-        self._due = None
-        self._question = _Question(case.name, label, case.revision)
-        self._mouth.say(reply("ask_to_sign", case=self._phrases.spell(case.name), label=label), question=True)
-
-    def _answer(self, question: _Question, yes: bool) -> None:
-        if yes:
-            self._send(Request("sign", question.case, question.label, revision=question.revision))
-        self._say(self._phrases.reply("signed" if yes else "not_signed", label=question.label))
+    def _end_review(self) -> None:
+        self._review = None
+        self._say(self._phrases.reply("review_ended"))
 
     def _announce(self, field_id: int) -> None:
         if field_id > self._announced and (field := self._store.fields.get(field_id)):
             self._announced = field_id
-            self._due = field.case_id, partial(self._field_report, field_id)
-
-    def _field_report(self, field_id: int, phrases: Phrases, case: Case, verdict: Verdict) -> str:
-        field = self._store.fields.get(field_id)
-        return case_sentences.field_report(phrases, case, verdict, field) if field else ""
+            self._due = field.case_id, partial(case_sentences.field_report, field_id)
 
     def _report(self, case: Case, report: Report) -> str:
-        """A suggestion that is out of date is never spoken."""
-        self._due = (case.id, report) if case.stale else None
-        if case.stale:
+        """A result that is out of date is never spoken."""
+        record = read_record(self._store, case.name)
+        self._due = (case.id, report) if record.updating else None
+        if record.updating:
             return self._say(self._phrases.reply("pending"))
-        verdict = self._store.cases.verdict(case)
-        return self._say(
-            report(self._phrases, case, verdict) if verdict else self._phrases.reply("no_fields")
-        )
+        return self._say(report(self._phrases, record) if record.fields else self._phrases.reply("no_fields"))
 
     def _case(self) -> Case:
         if case := self._store.cases.current():
@@ -202,5 +207,6 @@ class Conversation:
     def _say(self, text: str) -> str:
         if text:
             self._question, self._last_reply = None, text
-            self._mouth.say(text)
+            # In a review the reply holds class names, which would be commands.
+            self._mouth.say(self._phrases.aloud(text), deaf=bool(self._review))
         return text

@@ -9,6 +9,7 @@ FRAME = 320  # samples: 20 ms
 FRAME_S = FRAME / RATE_HZ
 PAUSE_FRAMES = 15  # this much quiet ends an utterance, and is kept before it
 TAIL_FRAMES = 10  # this much is kept after it
+MASKED_FRAMES = 8  # added to both where the room may hide the softer sounds of speech
 LONGEST_FRAMES = 600  # an utterance is cut here
 SHORTEST_FRAMES = 4
 FLOOR_FRAMES = 200  # the noise floor is taken from this much of the past
@@ -66,7 +67,8 @@ class Endpointer:
         return utterances
 
     def _advance(self) -> Utterance | None:
-        loud, first = self._loud_frames(), self._seen - len(self._frames)
+        (loud, masked), first = self._loud_frames(), self._seen - len(self._frames)
+        pause, tail = (frames + MASKED_FRAMES * masked for frames in (PAUSE_FRAMES, TAIL_FRAMES))
         self.speech_since_s = self.likely = None
         if not len(loud):
             del self._frames[: -3 * PAUSE_FRAMES]
@@ -74,27 +76,44 @@ class Endpointer:
         start, end = int(loud[0]), int(loud[-1]) + 1
         quiet, full = len(self._frames) - end, len(self._frames) >= LONGEST_FRAMES
         utterance = None
-        if len(loud) >= SHORTEST_FRAMES and (quiet >= TAIL_FRAMES or full):
-            sound = np.concatenate(self._frames[max(start - PAUSE_FRAMES, 0) : end + TAIL_FRAMES])
+        if len(loud) >= SHORTEST_FRAMES and (quiet >= tail or full):
+            sound = np.concatenate(self._frames[max(start - PAUSE_FRAMES, 0) : end + tail])
             utterance = Utterance(sound, (first + start) * FRAME_S, (first + end) * FRAME_S)
-        if quiet < PAUSE_FRAMES and not full:
+        if quiet < pause and not full:
             self.speech_since_s, self.likely = (first + start) * FRAME_S, utterance
             return None
         del self._frames[:end]
         self._settled = self._seen
         return utterance
 
-    def _loud_frames(self) -> np.ndarray:
+    def _loud_frames(self) -> tuple[np.ndarray, bool]:
+        """Their indices, and whether the room comes near their level."""
         held = self._levels[-len(self._frames) :].copy()
         held[: max(len(held) - (self._seen - self._settled), 0)] = SILENT_DB
         room = self._levels[self._levels > SILENT_DB]
         if not len(room):
-            return np.zeros(0, int)
+            return np.zeros(0, int), False
         floor = np.partition(room, len(room) // 10)[len(room) // 10]
         peak = held.max()
         if peak < max(floor + 9, self._levels[-FLOOR_FRAMES // 2 :].max() - 25):  # or a breath after speech
-            return np.zeros(0, int)
+            return np.zeros(0, int), False
         # Well below the voice, but above a murmur behind it.
-        return np.flatnonzero(
-            held > max(floor + 5.5, min(floor + 0.4 * (peak - floor), peak - 20), peak - 35)
-        )
+        least = max(floor + 5.5, min(floor + 0.4 * (peak - floor), peak - 20), peak - 35)
+        onset = len(self._levels) - len(held) + int(np.argmax(held > peak - 5))
+        murmur = _loudest_murmur(self._levels[: max(onset - SHORTEST_FRAMES, 0)])
+        if peak < murmur + 3:
+            return np.zeros(0, int), False
+        loud = held > max(least, min(murmur, peak - 9))
+        if murmur > least:  # a lone frame is then as likely to be the murmur's
+            loud &= np.convolve(loud, np.ones(5), "full")[2:-2] >= 3
+        return np.flatnonzero(loud), peak < max(least, murmur) + 18
+
+
+def _loudest_murmur(levels: np.ndarray) -> float:
+    """How loud the room gets, as with distant voices. It is judged by its lulls, which near speech lacks."""
+    silent = np.flatnonzero(levels <= SILENT_DB)
+    levels = np.sort(levels[silent[-1] + 1 :] if len(silent) else levels)
+    if len(levels) < PAUSE_FRAMES:
+        return SILENT_DB
+    low, middle = levels[len(levels) // 10], levels[len(levels) * 2 // 5]
+    return float(middle + min(1.8 * (middle - low), 8)) if middle - low < 8 else SILENT_DB

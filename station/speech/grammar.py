@@ -1,25 +1,30 @@
 """The finite set of sentences that mean something: as a word graph to listen for, and as a parser."""
 
 import itertools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Literal
 
 import msgspec
 
 from station.bus.commands import COMMANDS
-from station.speech.phrases import Phrases
-from station.speech.vocabulary import Words, slots, words_of
+from station.speech.phrases import TEXT, Phrases
+from station.speech.vocabulary import Terms, Words, slots, words_of
 
-# Commands after the wake word are always heard. "answer" adds yes, no and digits; "pedal" adds bare commands.
-Mode = Literal["command", "answer", "pedal"]
+# Commands after the wake word are always heard. Without it, "answer" adds yes, no and digits, "pedal" adds
+# every command, and "review" adds yes, no and those of IN_REVIEW.
+Mode = Literal["command", "answer", "pedal", "review"]
+IN_REVIEW = (
+    *("next_doubtful", "next_marked", "next", "accept", "reclassify", "exclude"),
+    *("undo", "measurements", "repeat"),
+)
 UNFINISHED = "unfinished"  # the wake word alone, or a phrase that stops short of its argument
 NO_COMMAND = "no_command"
 START, END = 0, 1
 
 
 class Intent(msgspec.Struct, frozen=True):
-    name: str  # a command, "yes", "no", "digits", UNFINISHED or NO_COMMAND
-    value: str = ""
+    name: str  # a command, "yes", "no", "digits", "done", UNFINISHED or NO_COMMAND
+    value: str = ""  # for NO_COMMAND, why it is refused, if there is more to say
 
 
 class Arc(msgspec.Struct, frozen=True):
@@ -29,22 +34,31 @@ class Arc(msgspec.Struct, frozen=True):
 
 
 class Grammar:
-    def __init__(self, phrases: Phrases, classes: Sequence[str]) -> None:
-        self.phrases, self._classes = phrases, classes
-        self.slots = slots(phrases, classes)
+    def __init__(self, phrases: Phrases, terms: Terms) -> None:
+        self.phrases, self.terms = phrases, terms
+        self.slots = slots(phrases, terms)
         self.wake_words = [words_of(phrase) for phrase in phrases.wake_words]
-        bare = {words_of(phrase): name for name, synonyms in phrases.commands.items() for phrase in synonyms}
-        stems = {words[:-1]: UNFINISHED for words in bare if words[-1] in ("{case}", "{class}")}
-        bare = dict.fromkeys(map(words_of, phrases.not_commands), NO_COMMAND) | stems | bare
+        self.commands = {
+            _template(phrase, name): name for name, synonyms in phrases.commands.items() for phrase in synonyms
+        }
+        stems = {
+            words[:-1]: UNFINISHED
+            for words in self.commands
+            if words[1:] and words[-1] in ("{case}", "{class}", "{type}", TEXT)
+        }
+        endings = dict.fromkeys(map(words_of, phrases.review_ends), "done")
+        bare = dict.fromkeys(map(words_of, phrases.not_commands), NO_COMMAND) | stems | endings | self.commands
         after_waking = {(): UNFINISHED} | bare
         woken = {wake + words: name for wake in self.wake_words for words, name in after_waking.items()}
         answers = {
             words_of(phrase): name for name, synonyms in phrases.answers.items() for phrase in synonyms
         }
+        reviewing = {words: name for words, name in self.commands.items() if name in IN_REVIEW}
         self._templates: dict[Mode, dict[Words, str]] = {
             "command": woken,
             "answer": woken | {("{digits}",): "digits"} | answers,
             "pedal": woken | bare,
+            "review": woken | reviewing | endings | answers,
         }
 
     def parse(self, words: Words, mode: Mode) -> Intent | None:
@@ -58,6 +72,8 @@ class Grammar:
                     if words[end:] == template[at + 1 :] and (
                         value := self.slots[token].value(words[at:end])
                     ):
+                        if token == "{objective}" and value not in self.terms.objectives:
+                            return Intent(NO_COMMAND, self.phrases.reply("no_objective", value=value))
                         return Intent(name, value)
         return None
 
@@ -72,13 +88,20 @@ class Grammar:
 
     def words(self) -> set[str]:
         forms = itertools.chain(*self._templates.values(), *(slot.forms for slot in self.slots.values()))
-        return {word for form in forms for word in form} - set(self.slots)
+        return {word for form in forms for word in form} - {*self.slots, TEXT}
 
     def unsayable(self, knows: Callable[[str], bool]) -> list[str]:
-        """The commands and classes for which the recogniser `knows` no phrase."""
-        forms = [*self._templates["command"].items(), *self.slots["{class}"].forms.items()]
-        sayable = {name for words, name in forms if all(word in self.slots or knows(word) for word in words)}
-        return [name for name in (*self.phrases.commands, *self._classes) if name not in sayable]
+        """The commands and names for which the recogniser `knows` no phrase."""
+        named = (self.slots[token].forms for token in ("{class}", "{type}", "{mark}", "{objective}"))
+        sayable = {
+            name
+            for forms in (self._templates["command"], *named)
+            for words, name in forms.items()
+            if all(word in self.slots or word == TEXT or knows(word) for word in words)
+        }
+        terms = self.terms
+        names = (*self.phrases.commands, *terms.classes, *terms.types, *terms.marks, *terms.objectives)
+        return [name for name in dict.fromkeys(names) if name not in sayable]
 
     def graph(self, mode: Mode, knows: Callable[[str], bool]) -> list[Arc]:
         """Every sentence whose words the recogniser `knows` is a path from START to END."""
@@ -104,6 +127,15 @@ class Grammar:
                 arcs += _arcs(sayable[arc.word], again, again, states)
                 arcs.append(Arc(again, arc.target, None))
         return arcs
+
+
+def graph_of(sentences: Iterable[Words]) -> list[Arc]:
+    return _arcs(sentences, START, END, itertools.count(END + 1))
+
+
+def _template(phrase: str, command: str) -> Words:
+    """For a command that acts on a cell, a class is one that cells can have."""
+    return words_of(phrase.replace("{class}", "{type}") if COMMANDS[command].target == "object" else phrase)
 
 
 def _arcs(sentences: Iterable[Words], source: int, target: int, states: "itertools.count[int]") -> list[Arc]:

@@ -5,9 +5,11 @@ from collections.abc import Callable
 import msgspec
 import numpy as np
 
+from station.speech.dictation import Dictation
 from station.speech.endpoint import Endpointer, Utterance
 from station.speech.grammar import NO_COMMAND, UNFINISHED, Grammar, Intent, Mode
-from station.speech.recogniser import Recogniser, Recognition
+from station.speech.phrases import TEXT
+from station.speech.recogniser import UNCLEAR, Recogniser, Recognition
 from station.speech.wire import RATE_HZ
 
 LONGEST_COMMAND_S = 10.0
@@ -15,6 +17,8 @@ LONGEST_ANTICIPATED_S = 5.0
 LONGEST_REFUSED_S = 2.5  # anything longer was a sentence, and gets no tone
 MORE_WITHIN_S = 2.0  # after the wake word alone, or a phrase without its argument
 MORE_OF_AN_ID_WITHIN_S = 1.0
+MORE_OF_A_NOTE_WITHIN_S = 2.0
+LONGEST_NOTE_S = 120.0
 TALK_PAUSE_S = 0.5  # a shorter pause does not end a sentence that was no command
 CLICK_S = 0.2  # a sound as short as this is not a word
 GAP_S = 0.25  # sound that is missing for this long breaks the stream
@@ -27,8 +31,10 @@ class Heard(msgspec.Struct, frozen=True, kw_only=True):
     text: str = ""
     intent: Intent | None = None
     refusal: str | None = None  # why there is no intent
+    explanation: str = ""  # of a refusal, to be said aloud
+    unclear: str = ""  # the words after the wake word, where they had no clear lead: ask before acting
     addressed: bool = False  # it was meant for the station, so a refusal deserves its tone
-    final: bool = True  # False while more of a case id may follow; it will be heard again
+    final: bool = True  # False while more of a case id or a note may follow; it will be heard again
     again: bool = False  # it was heard before, when it was not final
 
 
@@ -37,6 +43,7 @@ class _Held(msgspec.Struct):
     samples: np.ndarray
     mode: Mode
     until: float
+    note: Dictation | None = None
 
 
 class Listener:
@@ -64,6 +71,10 @@ class Listener:
         since_s = self._endpointer.speech_since_s
         return None if since_s is None else self._now - self._fed_s + since_s
 
+    @property
+    def dictating(self) -> bool:
+        return bool(self._held and self._held.note)
+
     def feed(self, samples: np.ndarray, now: float) -> list[Heard]:
         """`now` is the time of the last sample."""
         seconds = len(samples) / RATE_HZ
@@ -89,10 +100,13 @@ class Listener:
     def _anticipate(self) -> None:
         """Decodes during the pause, so that the tone can follow it at once."""
         likely, start = self._endpointer.likely, self.speech_since
-        if likely and start is not None and likely.end_s - likely.start_s < LONGEST_ANTICIPATED_S:
-            mode = self._mode_at(start)
-            if not self._is_more_talk(start, mode):
-                self._recognise(likely.samples, mode)
+        if likely is None or start is None or likely.end_s - likely.start_s > LONGEST_ANTICIPATED_S:
+            return
+        if held := self._held:
+            if not held.note:
+                self._recognise(np.concatenate([held.samples, likely.samples]), held.mode)
+        elif not self._is_more_talk(start, mode := self._mode_at(start)):
+            self._recognise(likely.samples, mode)
 
     def _recognise(self, samples: np.ndarray, mode: Mode) -> Recognition:
         key = hash(samples.tobytes()), mode
@@ -101,11 +115,15 @@ class Listener:
         return self._last[1]
 
     def _is_more_talk(self, start: float, mode: Mode) -> bool:
-        return mode == "command" and start - self._talk_ended < TALK_PAUSE_S
+        return mode in ("command", "review") and start - self._talk_ended < TALK_PAUSE_S
 
     def _hear(self, utterance: Utterance) -> list[Heard]:
         start, end = (self._now - self._fed_s + at_s for at_s in (utterance.start_s, utterance.end_s))
         earlier, held = self.wait(start), self._held
+        if held and held.note:
+            held.note.add(utterance.samples)
+            held.heard, held.until = msgspec.structs.replace(held.heard, end=end), end + MORE_OF_A_NOTE_WITHIN_S
+            return self._release() if end - held.heard.start > LONGEST_NOTE_S else []
         if held:
             joined = np.concatenate([held.samples, utterance.samples])
             whole = self._judge(joined, held.heard.start, end, held.mode)
@@ -121,17 +139,28 @@ class Listener:
         return earlier + self._release() + self._settle(heard, utterance.samples, mode)
 
     def _judge(self, samples: np.ndarray, start: float, end: float, mode: Mode) -> Heard:
-        if end - start > LONGEST_COMMAND_S:
-            return Heard(start=start, end=end, refusal="it was too long for a command")
         found = self._recognise(samples, mode)
         intent, text = self.grammar.parse(found.words, mode), " ".join(found.words)
-        if intent and intent.name != NO_COMMAND and not found.doubt:
-            return Heard(start=start, end=end, text=text, intent=intent, addressed=found.addressed)
+        name, doubt = intent and intent.name, found.doubt
+        if name in ("yes", "no", "digits", "dictate") and not found.clear:  # these cannot be asked about
+            doubt = doubt or UNCLEAR
+        if end - start > LONGEST_COMMAND_S and name != "dictate":
+            return Heard(start=start, end=end, refusal="it was too long for a command")
+        if intent and name != NO_COMMAND and not doubt:
+            unclear = "" if found.clear else " ".join(found.words[self.grammar.wake_length(found.words) :])
+            return Heard(start=start, end=end, text=text, intent=intent, unclear=unclear, addressed=found.addressed)
         if not found.addressed and mode == "command":
             return Heard(start=start, end=end, refusal=NOT_ADDRESSED)
         brief = end - start < LONGEST_REFUSED_S or bool(intent and len(found.words) > 3)
-        refusal = found.doubt or "it is not a command"
-        return Heard(start=start, end=end, text=text, refusal=refusal, addressed=found.addressed and brief)
+        explanation = intent.value if intent and not doubt else ""
+        return Heard(
+            start=start,
+            end=end,
+            text=text,
+            refusal=doubt or explanation or "it is not a command",
+            explanation=explanation,
+            addressed=brief and (found.addressed or (mode == "review" and bool(intent))),
+        )
 
     def _settle(self, heard: Heard, samples: np.ndarray, mode: Mode) -> list[Heard]:
         self._held = None
@@ -141,6 +170,10 @@ class Listener:
         elif heard.intent.name == UNFINISHED:
             self._held = _Held(heard, samples, mode, heard.end + MORE_WITHIN_S)
             return []
+        elif heard.intent.name == "dictate":
+            note = Dictation(self.recogniser, tuple(heard.text.split()[:-1]), samples)
+            self._held = _Held(heard, samples, mode, heard.end + MORE_OF_A_NOTE_WITHIN_S, note)
+            return [msgspec.structs.replace(heard, final=False)]
         elif self.grammar.may_go_on(heard.intent):
             self._held = _Held(heard, samples, mode, heard.end + MORE_OF_AN_ID_WITHIN_S)
             return [msgspec.structs.replace(heard, final=False)]
@@ -150,6 +183,10 @@ class Listener:
         held, self._held = self._held, None
         if held is None:
             return []
+        if held.note:
+            note = held.note.finish()
+            text = held.heard.text.replace(TEXT, note.lower())
+            return [msgspec.structs.replace(held.heard, text=text, intent=Intent("dictate", note), again=True)]
         if held.heard.intent != Intent(UNFINISHED):
             return [msgspec.structs.replace(held.heard, again=True)]
         words = tuple(held.heard.text.split())

@@ -10,10 +10,13 @@ from station.bus.commands import COMMANDS
 from station.errors import StationError
 from station.settings import read_yaml
 from station.shipped import CONFIG
-from station.workflows.assessment import ATTRIBUTES
+from station.workflows.registry import DECLARATIONS
 
 NEVER_SPOKEN = ("delete", "amend")  # they destroy or alter a signed record
 _SPOKEN_ARGUMENTS = ("case", "class", "number", "attributes", "objective")
+TEXT = "{text}"  # stands for dictated words
+# The free text that can be spoken after all.
+_TEXT_SLOTS = {"dictate": TEXT, "next_marked": "{mark}", "mark": "{mark}", "unmark": "{mark}"}
 _BRACES = re.compile(r"\{[^{}]*\}|[{}]")
 
 Phrase = Annotated[str, msgspec.Meta(pattern=r"\S", max_length=200)]
@@ -27,6 +30,7 @@ class Phrases(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=T
     wake_words: FewSynonyms
     commands: dict[str, Synonyms]
     not_commands: list[Phrase] = []
+    review_ends: list[Phrase] = []
     answers: dict[Literal["yes", "no"], Synonyms]
     numbers: dict[Annotated[int, msgspec.Meta(ge=0, le=100)], FewSynonyms]
     conjunctions: Annotated[list[Phrase], msgspec.Meta(max_length=3)] = msgspec.field(name="and", default=[])
@@ -36,12 +40,20 @@ class Phrases(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=T
     classes: dict[str, Synonyms] = {}
     usual_classes: list[Phrase] = []
     signs: dict[str, Synonyms] = {}
+    units: dict[str, str] = {}
+    homophones: dict[str, Synonyms] = {}
     pronunciations: dict[str, Synonyms] = {}
     nouns: dict[str, tuple[Phrase, Phrase]] = {}
     replies: dict[str, str] = {}
 
     def reply(self, name: str, **values: object) -> str:
         return self.replies[name].format(**values)
+
+    def aloud(self, text: str) -> str:
+        """With the signs of units in words."""
+        for sign in sorted(self.units, key=len, reverse=True):
+            text = text.replace(sign, f" {self.units[sign]}")
+        return " ".join(text.split())
 
     def spell(self, case: str) -> str:
         """A case id, a character at a time, so that no two ids sound alike."""
@@ -63,7 +75,7 @@ def load_phrases(language: str, config_folder: Path | None = None) -> Phrases:
     if problem := _problem(phrases, english.replies):
         raise StationError(f"{paths[0]}: {problem}")
     return msgspec.structs.replace(
-        phrases, nouns=english.nouns | phrases.nouns, replies=english.replies | phrases.replies
+        phrases, units=english.units | phrases.units, replies=english.replies | phrases.replies
     )
 
 
@@ -79,8 +91,9 @@ def _read(path: Path) -> Phrases:
 def _problem(phrases: Phrases, english_replies: dict[str, str]) -> str | None:
     if missing := {*range(10)} - set(phrases.numbers) or {"yes", "no"} - set(phrases.answers):
         return f"there is no word for {min(map(str, missing))}"
-    if unknown := set(phrases.attributes) - set(ATTRIBUTES):
-        return f"{min(unknown)} is not one of the attributes {', '.join(ATTRIBUTES)}"
+    attributes = {name for declaration in DECLARATIONS.values() for name in declaration.attributes}
+    if unknown := set(phrases.attributes) - attributes:
+        return f"{min(unknown)} is not one of the attributes {', '.join(sorted(attributes))}"
     meanings: dict[str, str] = {}
     for name, synonyms in phrases.commands.items():
         if name not in COMMANDS:
@@ -88,8 +101,9 @@ def _problem(phrases: Phrases, english_replies: dict[str, str]) -> str | None:
         if name in NEVER_SPOKEN:
             return f"{name} changes signed records, so it cannot be spoken"
         command = COMMANDS[name]
-        slot = f"{{{command.argument}}}"
-        allowed: list[list[str]] = [[slot]] if command.argument in _SPOKEN_ARGUMENTS else []
+        slot = _TEXT_SLOTS.get(name, f"{{{command.argument}}}")
+        spoken = name in _TEXT_SLOTS or command.argument in _SPOKEN_ARGUMENTS
+        allowed: list[list[str]] = [[slot]] if spoken else []
         if command.optional or not command.argument:
             allowed.append([])
         for phrase in synonyms:
@@ -97,6 +111,8 @@ def _problem(phrases: Phrases, english_replies: dict[str, str]) -> str | None:
                 return f"{name} takes free text, so it cannot be spoken"
             if _BRACES.findall(phrase) not in allowed or phrase.count(slot) != phrase.split().count(slot):
                 return f'"{phrase}" must hold ' + (f"{slot} once, as a word" if allowed[0] else "no braces")
+            if slot == TEXT and not phrase.endswith(f" {TEXT}"):
+                return f'"{phrase}" must end in {TEXT}, after a word'
             if meanings.setdefault(" ".join(phrase.lower().split()), name) != name:
                 return f'"{phrase}" is given to two commands'
     for name, reply in phrases.replies.items():

@@ -4,11 +4,14 @@ from typing import Annotated, Literal
 
 import msgspec
 
+EngineName = Literal["auto", "whisper", "vosk", "pocketsphinx"]
+
 
 class VoiceSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     enabled: bool = True
-    engine: Literal["auto", "vosk", "pocketsphinx"] = "auto"  # auto is vosk wherever it has a model
-    vosk_model: str = ""  # a folder; empty is the one that `station voice install` fills
+    engine: EngineName = "auto"  # auto is the first of the others that has a model
+    whisper_model: str = ""  # a folder; empty is the one that `station voice install` fills
+    vosk_model: str = ""  # likewise
     language: Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z_-]{2,16}$")] = "en"  # names the phrase file
     microphone: str = ""  # part of a device's name; empty is the system's default
     speaker: str = ""

@@ -7,7 +7,7 @@ from station.speech.wire import News, Order, Tone
 
 ECHO_WITHIN_S = 0.6  # sound that begins this soon after a reply does is that reply
 ECHO_LASTS_S = 0.25
-LONGEST_REPLY = 600  # characters
+LONGEST_REPLY = 3000  # characters
 
 
 class Turns:
@@ -28,10 +28,11 @@ class Turns:
         self._whole_id = 0
         self._order(Order(tone))
 
-    def say(self, text: str, question: bool = False) -> None:
+    def say(self, text: str, deaf: bool = False) -> None:
+        """With `deaf`, nothing is heard until it ends, even with a headset."""
         self._last_id += 1
         self._whole_id, self.finished_at = self._last_id, None
-        if question or any(word.lower() in text.lower() for word in self._wake_words):
+        if deaf or any(word.lower() in text.lower() for word in self._wake_words):
             self._risky_ids.add(self._last_id)
         self._order(Order(text=text[:LONGEST_REPLY], id=self._last_id))
         self._said(text)

@@ -1,4 +1,4 @@
-"""The ways to say each kind of argument: numbers, case ids, attributes, objectives and classes."""
+"""The ways to say each kind of argument: numbers, case ids, attributes, objectives and names."""
 
 import itertools
 import re
@@ -11,10 +11,20 @@ from station.speech.phrases import Phrases
 from station.support.text import class_key, tidy
 
 Words = tuple[str, ...]
-MAX_FORMS_OF_A_CLASS = 16
+MAX_FORMS_OF_A_NAME = 16
 _ROMAN = {"I": 1, "II": 2, "III": 3, "IV": 4, "V": 5}
 # A run of digits, a capitalised word, a run of capitals, any other run of letters, or a sign.
 _PIECES = re.compile(r"\d+|[A-Z](?![A-Z])[^\W\d_A-Z]{2,}|[A-Z]+(?![a-z]{2})|[^\W\d_A-Z]+|\S")
+
+
+class Terms(msgspec.Struct, frozen=True):
+    """The names that the workflow, the library and the configuration give to things."""
+
+    classes: tuple[str, ...] = ()  # of a case
+    types: tuple[str, ...] = ()  # of a cell or nucleus
+    attributes: tuple[str, ...] = ()
+    marks: tuple[str, ...] = ()
+    objectives: tuple[str, ...] = ()
 
 
 class Slot(msgspec.Struct, frozen=True):
@@ -38,33 +48,50 @@ def words_of(phrase: str) -> Words:
     return tuple(tidy(phrase).lower().split())
 
 
-def slots(phrases: Phrases, classes: Sequence[str]) -> dict[str, Slot]:
+def slots(phrases: Phrases, terms: Terms) -> dict[str, Slot]:
     """By the name that stands for each in a phrase."""
     digits = _forms({digit: phrases.numbers[digit] for digit in range(10)})
-    numbers = _numbers(phrases)
+    numbers = number_forms(phrases)
     by_digit = {
         sum(spoken, ()): "".join(digits[digit] for digit in spoken)
         for length in (2, 3)
         for spoken in itertools.product(digits, repeat=length)
         if digits[spoken[0]] != "0"
     }
+
+    def named(names: Sequence[str], synonyms: Mapping[str, list[str]] = phrases.classes) -> dict[Words, str]:
+        return _name_forms(names, synonyms, phrases, numbers)
+
+    # Every magnification is listened for, so that one which is not fitted is not taken for its neighbour.
+    magnifications = {form: value for form, value in numbers.items() if 0 < int(value) <= 100}
     return {
         "{digits}": Slot(digits, repeats=True),
         "{case}": Slot(digits | _forms(phrases.spelling), repeats=True),
         "{number}": Slot(by_digit | {form: value for form, value in numbers.items() if value != "0"}),
-        "{attributes}": Slot(_attribute_forms(phrases)),
-        "{objective}": Slot(_forms(phrases.objectives)),
-        "{class}": Slot(_class_forms(classes or phrases.usual_classes, phrases, numbers)),
+        "{attributes}": Slot(_combined(named(terms.attributes, phrases.attributes), phrases)),
+        "{objective}": Slot(magnifications | named(terms.objectives, _magnifications(terms, phrases, numbers))),
+        "{class}": Slot(named(terms.classes or phrases.usual_classes)),
+        "{type}": Slot(named(terms.types)),
+        "{mark}": Slot(named(terms.marks)),
     }
+
+
+def _magnifications(terms: Terms, phrases: Phrases, numbers: dict[Words, str]) -> dict[str, list[str]]:
+    """An objective such as "100x oil" can also be called by its number alone."""
+    synonyms = {}
+    for name in terms.objectives:
+        number = re.findall(r"\d+(?:\.\d+)?|$", name)[0]
+        forms = [" ".join(form) for form in _name_forms([number], {}, phrases, numbers)]
+        synonyms[name] = forms + (phrases.objectives.get(int(number), []) if number.isdecimal() else [])
+    return synonyms
 
 
 def _forms(synonyms: Mapping[Any, Iterable[str]]) -> dict[Words, str]:
     return {words_of(phrase): str(value) for value, phrases in synonyms.items() for phrase in phrases}
 
 
-def _attribute_forms(phrases: Phrases) -> dict[Words, str]:
+def _combined(single: dict[Words, str], phrases: Phrases) -> dict[Words, str]:
     """One attribute, or several as in "shape, texture and area"."""
-    single = _forms(phrases.attributes)
     forms = dict(single)
     for count, link in itertools.product((2, 3), map(words_of, phrases.conjunctions)):
         for chosen in itertools.permutations(single, count):
@@ -73,7 +100,7 @@ def _attribute_forms(phrases: Phrases) -> dict[Words, str]:
     return forms
 
 
-def _numbers(phrases: Phrases) -> dict[Words, str]:
+def number_forms(phrases: Phrases) -> dict[Words, str]:
     """0 to 999, as far as the phrase file has the parts."""
     named = {words_of(phrase): value for value, synonyms in phrases.numbers.items() for phrase in synonyms}
     units = {form: value for form, value in named.items() if 0 < value < 10}
@@ -92,18 +119,20 @@ def _numbers(phrases: Phrases) -> dict[Words, str]:
     return {form: str(value) for form, value in (large | small | named).items()}
 
 
-def _class_forms(classes: Sequence[str], phrases: Phrases, numbers: dict[Words, str]) -> dict[Words, str]:
-    """A form that two classes share means neither. A class's own name outranks another's synonym."""
-    synonyms = {class_key(name): forms for name, forms in phrases.classes.items()}
+def _name_forms(
+    names: Sequence[str], synonyms: Mapping[str, list[str]], phrases: Phrases, numbers: dict[Words, str]
+) -> dict[Words, str]:
+    """A form that two names share means neither. A name as it is written outranks another's synonym."""
+    synonyms = {class_key(name): forms for name, forms in synonyms.items()}
     written: dict[Words, set[str]] = {}
     further: dict[Words, set[str]] = {}
-    for name in classes:
+    for name in names:
         pieces = [ways for piece in _PIECES.findall(name) if (ways := _piece_forms(piece, phrases, numbers))]
-        for parts in itertools.islice(itertools.product(*pieces), MAX_FORMS_OF_A_CLASS):
+        for parts in itertools.islice(itertools.product(*pieces), MAX_FORMS_OF_A_NAME):
             written.setdefault(sum(parts, ()), set()).add(name)
         for phrase in synonyms.get(class_key(name), []):
             further.setdefault(words_of(phrase), set()).add(name)
-    return {form: min(names) for form, names in (further | written).items() if form and len(names) == 1}
+    return {form: min(meant) for form, meant in (further | written).items() if form and len(meant) == 1}
 
 
 def _piece_forms(piece: str, phrases: Phrases, numbers: dict[Words, str]) -> list[Words]:

@@ -10,16 +10,17 @@ import vosk
 
 from station.errors import StationError
 from station.speech.grammar import END, START, Arc, Grammar, Mode
-from station.speech.recogniser import OTHER_WORDS, UNCLEAR, Recognition
+from station.speech.recogniser import OTHER_WORDS, UNCLEAR, Recogniser, Recognition
 from station.speech.vocabulary import Words
 from station.speech.wire import RATE_HZ
 
 UNKNOWN = "[unk]"
 PEAK = 16000  # every utterance is brought to this level
 LEAST_CONFIDENCE = 0.6
+CLEAR_CONFIDENCE = 0.9  # a word's confidence is its share against its rivals
 
 
-class Vosk:
+class Vosk(Recogniser):
     name = "vosk"
 
     def __init__(self, folder: Path) -> None:
@@ -57,7 +58,11 @@ class Vosk:
         elif any(each["conf"] < LEAST_CONFIDENCE for each in found):
             doubt = UNCLEAR
         words = tuple(word for word in heard if word != UNKNOWN)
-        return Recognition(words, doubt, addressed=bool(self._grammar.wake_length(heard)))
+        clear = all(each["conf"] >= CLEAR_CONFIDENCE for each in found)
+        return Recognition(words, doubt, bool(self._grammar.wake_length(heard)), clear)
+
+
+build = Vosk
 
 
 def _examples(arcs: list[Arc]) -> list[str]:

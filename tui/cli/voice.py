@@ -1,4 +1,4 @@
-"""`station voice`: recordings, a live test, and the vosk model."""
+"""`station voice`: recordings, a live test, and the speech model."""
 
 import sys
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from station.errors import StationError
+from station.speech.settings import EngineName
 from tui.cli.shared import Json, progress_bars, read_settings, say, say_json
 
 if TYPE_CHECKING:
@@ -14,10 +15,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Try the recogniser, and install a model for it.", no_args_is_help=True)
 
-Engine = Annotated[
-    Literal["auto", "vosk", "pocketsphinx"] | None,
-    typer.Option("--engine", help="Outranks the configuration."),
-]
+Engine = Annotated[EngineName | None, typer.Option("--engine", help="Outranks the configuration.")]
 NoWakeWord = Annotated[
     bool, typer.Option("--no-wake-word", help="Listen as for an answer: yes, no and digits.")
 ]
@@ -45,7 +43,7 @@ def hear(
                 say_json({"path": str(path), "text": "", "commands": [], "error": str(error)})
             continue
         if as_json:
-            intents = [heard.intent for heard in all_heard if heard.intent]
+            intents = [heard.intent for heard in all_heard if heard.intent and not heard.unclear]
             text = " ".join(heard.text for heard in all_heard if heard.intent)
             commands = [intent.name for intent in intents if intent.name in COMMANDS]
             say_json(
@@ -103,47 +101,68 @@ def test(
 
 @app.command()
 def install(
-    url: Annotated[str | None, typer.Option(help="A model's zip file, in place of the makers' own.")] = None,
+    engine: Annotated[
+        Literal["whisper", "vosk"] | None, typer.Option(help="By default whisper for English, or else vosk.")
+    ] = None,
+    source: Annotated[
+        Path | None, typer.Option("--from", help="A folder with Whisper's published files, in place of the hub.")
+    ] = None,
+    url: Annotated[str | None, typer.Option(help="A vosk model's zip file, in place of the makers' own.")] = None,
 ) -> None:
-    """Fetch the language's vosk model from its makers, once."""
+    """Fetch a speech model, once. It is the only time that voice uses the network."""
+    import msgspec
+
     from station.home import Home
-    from station.speech.install import MAKERS, install_model
+    from station.speech.engines import engines_for, model_folder
     from station.speech.phrases import load_phrases
-    from station.speech.recogniser import vosk_folder
 
     home, settings = Home.find(), read_settings().voice
+    named = {name for name in (engine, url and "vosk", source and "whisper") if name}
+    if len(named) > 1:
+        raise StationError("--from is for whisper, and --url for vosk")
+    wanted = next(iter(named), "vosk" if settings.engine == "vosk" else "auto")
+    chosen = engines_for(msgspec.structs.replace(settings, engine=wanted))[0]
     phrases = load_phrases(settings.language, home.config_folder)
-    if not phrases.vosk_model:
-        raise StationError(f"phrases/{settings.language}.yaml names no vosk_model")
+    folder = model_folder(chosen, settings, phrases, home)
+    if folder.exists():
+        return say(f"{folder} is there already; remove it to install it again.")
     home.create()
-    folder = vosk_folder(settings, phrases, home)
-    with progress_bars() as show:
-        address = url or f"{MAKERS}/{phrases.vosk_model}.zip"
-        install_model(address, folder, lambda done, total: show("Megabytes", done >> 20, total >> 20))
-    say(f"Installed in {folder}. Restart the station to use it.")
+    if chosen.name == "whisper":
+        from station.speech.whisper_install import install_whisper
+
+        install_whisper(folder, source)
+    else:
+        from station.speech.vosk_install import MAKERS, install_vosk
+
+        with progress_bars() as show:
+            address = url or f"{MAKERS}/{phrases.vosk_model}.zip"
+            install_vosk(address, folder, lambda done, total: show("Megabytes", done >> 20, total >> 20))
+    if settings.engine not in ("auto", chosen.name):
+        return say(f"Installed in {folder}. To use it, set voice.engine to auto and restart the station.")
+    return say(f"Installed in {folder}. Restart the station to use it.")
 
 
 def _listener(engine: str | None, no_wake_word: bool) -> "Listener":
     import msgspec
 
     from station.home import Home
-    from station.speech.checks import known_classes
+    from station.speech.engines import open_recogniser
     from station.speech.grammar import Grammar
     from station.speech.listener import Listener
     from station.speech.phrases import load_phrases
-    from station.speech.recogniser import open_recogniser
+    from station.speech.terms import all_terms
 
     home, settings = Home.find(), read_settings().voice
     settings = msgspec.structs.replace(settings, engine=engine or settings.engine)
     phrases = load_phrases(settings.language, home.config_folder)
-    recogniser, grammar = open_recogniser(settings, phrases, home), Grammar(phrases, known_classes(home))
+    recogniser, grammar = open_recogniser(settings, phrases, home), Grammar(phrases, all_terms(home))
     return Listener(recogniser, grammar, lambda _: "answer" if no_wake_word else "command")
 
 
 def _record(heard: "Heard") -> dict[str, object]:
     times = {"start_s": round(max(heard.start, 0), 2), "end_s": round(heard.end, 2)}
     meaning = (
-        {"name": heard.intent.name, "value": heard.intent.value}
+        {"name": heard.intent.name, "value": heard.intent.value, "asks": bool(heard.unclear)}
         if heard.intent
         else {"refused": heard.refusal}
     )
@@ -154,7 +173,7 @@ def _describe(heard: "Heard") -> str:
     words = f'"{heard.text}" ' if heard.text else ""
     if heard.intent is None:
         return f"{words}refused: {heard.refusal}"
-    return f"{words}means {heard.intent.name} {heard.intent.value}".rstrip()
+    return f"{words}means {heard.intent.name} {heard.intent.value}".rstrip() + ", but it would ask" * bool(heard.unclear)
 
 
 def _meter(peak: float) -> str:

@@ -1,20 +1,27 @@
+import collections
 import random
+import shutil
+from pathlib import Path
 
 import pytest
 
 from station.bus.commands import COMMANDS
 from station.errors import StationError
 from station.shipped import CONFIG
-from station.speech.grammar import END, START, Grammar, Intent
+from station.speech.grammar import END, NO_COMMAND, START, Grammar, Intent
 from station.speech.phrases import load_phrases
+from station.speech.vocabulary import Terms
 
 ENGLISH = (CONFIG / "phrases/en.yaml").read_text()
 CLASSES = ["High-Grade", "CLL", "PUNLMP", "grade 2", "G3", "pT1a", "Grade IV", "HER2+", "ig"]
+TERMS = Terms(
+    tuple(CLASSES), ("giant", "NRBC"), ("shape", "area", "colour"), ("bud",), ("2.5", "40", "63", "100x oil")
+)
 
 
 @pytest.fixture(scope="module")
 def grammar():
-    return Grammar(load_phrases("en"), CLASSES)
+    return Grammar(load_phrases("en"), TERMS)
 
 
 @pytest.mark.parametrize(
@@ -25,7 +32,14 @@ def grammar():
         ("cell two hundred and forty one", Intent("cell", "241")),
         ("cell two four one", Intent("cell", "241")),
         ("find similar by shape size and color", Intent("similar", "shape,area,colour")),
-        ("objective a hundred", Intent("objective", "100")),
+        ("objective a hundred", Intent("objective", "100x oil")),
+        ("objective two point five", Intent("objective", "2.5")),
+        ("objective sixty three", Intent("objective", "63")),
+        ("objective sixty", Intent(NO_COMMAND, "There is no objective 60 in the configuration.")),
+        ("giant", Intent("reclassify", "giant")),
+        ("reclassify as n r b c", Intent("reclassify", "NRBC")),
+        ("reclassify as high grade", None),
+        ("next bud", Intent("next_marked", "bud")),
         ("diagnosis high grade", Intent("diagnosis", "High-Grade")),
         ("diagnosis c l l", Intent("diagnosis", "CLL")),
         ("diagnosis punlmp", Intent("diagnosis", "PUNLMP")),
@@ -54,24 +68,40 @@ def test_yes_is_heard_only_as_an_answer(grammar):
     ]
 
 
+def test_a_review_needs_no_wake_word_for_its_own_commands_alone(grammar):
+    said = ["giant", "accept", "next bud", "yes", "capture", "sign", "objective forty", "exclude field"]
+    assert [bool(grammar.parse(tuple(text.split()), "review")) for text in said] == [True] * 4 + [False] * 4
+
+
+def test_the_phrase_file_of_the_first_release_still_works(tmp_path):
+    (tmp_path / "phrases").mkdir()
+    shutil.copy(Path(__file__).with_name("phrases-0.1.0.yaml"), tmp_path / "phrases/en.yaml")
+    grammar = Grammar(load_phrases("en", tmp_path), TERMS)
+    assert grammar.parse(("station", "objective", "a", "hundred"), "command") == Intent("objective", "100x oil")
+    assert grammar.parse(("station", "reclassify", "as", "giant"), "command") == Intent("reclassify", "giant")
+    assert grammar.phrases.reply("ask_to_start", case="one") == "Start case one?"
+
+
 def test_words_that_two_classes_share_mean_neither():
-    grammar = Grammar(load_phrases("en"), ["grade 2", "grade II", "benign"])
+    grammar = Grammar(load_phrases("en"), Terms(("grade 2", "grade II", "benign")))
     assert grammar.parse(("station", "diagnosis", "grade", "two"), "command") is None
     assert grammar.unsayable(lambda _: True) == ["grade II"]
 
 
-@pytest.mark.parametrize("mode", ["command", "answer", "pedal"])
+@pytest.mark.parametrize("mode", ["command", "answer", "pedal", "review"])
 def test_every_path_through_the_graph_can_be_parsed(grammar, mode):
     arcs, choose, names = grammar.graph(mode, lambda word: word != "nuclei"), random.Random(0), set()
     leaving = {state: [arc for arc in arcs if arc.source == state] for state in {arc.source for arc in arcs}}
+    walked = collections.Counter()
     for _ in range(4000):
         state, words = START, ()
         while state != END:
-            arc = choose.choice(leaving[state])
+            arc = min(leaving[state], key=lambda arc: walked[arc] + 3 * choose.random())
+            walked[arc] += 1
             state, words = arc.target, words + (arc.word,) * bool(arc.word)
         assert "nuclei" not in words
         names.add(grammar.parse(words, mode).name)
-    assert names & set(COMMANDS) == set(grammar.phrases.commands)
+    assert mode != "command" or names & set(COMMANDS) == set(grammar.phrases.commands)
 
 
 def own_phrases(folder, old, new):
@@ -82,7 +112,7 @@ def own_phrases(folder, old, new):
 
 
 def test_a_laboratorys_file_outranks_the_shipped_one(tmp_path):
-    grammar = Grammar(own_phrases(tmp_path, "[station]", "[Hello  Scope]"), [])
+    grammar = Grammar(own_phrases(tmp_path, "[station]", "[Hello  Scope]"), Terms())
     assert grammar.parse(("hello", "scope", "undo"), "command") == Intent("undo")
     assert grammar.parse(("station", "undo"), "command") is None
 
@@ -93,6 +123,7 @@ def test_a_laboratorys_file_outranks_the_shipped_one(tmp_path):
         ("  help: [help]", "  delete: [bin it]", "signed records"),
         ("  help: [help]", "  amend: ['amend {class}']", "signed records"),
         ("  help: [help]", "  note: ['note {text}']", "free text"),
+        ("note {text}", "{text} noted", "must end in"),
         ("  help: [help]", "  halp: [help]", "not a command"),
         ("  help: [help]", "  help: [Capture]", "two commands"),
         ("  help: [help]", "  help: []", "length"),

@@ -1,4 +1,4 @@
-"""Fetches a vosk model from its makers. It is the only time that the station uses the network."""
+"""Fetches a vosk model from its makers."""
 
 import http.client
 import stat
@@ -20,10 +20,8 @@ MAX_FILES = 1000
 TIMEOUT_S = 30
 
 
-def install_model(url: str, folder: Path, progress: Callable[[int, int], None]) -> None:
+def install_vosk(url: str, folder: Path, progress: Callable[[int, int], None]) -> None:
     """`folder` appears only once it holds a model that loads."""
-    if folder.exists():
-        raise StationError(f"{folder} is there already; remove it to install it again")
     if not url.startswith(("https://", "http://")):
         raise StationError("the model's address must begin with https:// or http://")
     folder.parent.mkdir(parents=True, exist_ok=True)

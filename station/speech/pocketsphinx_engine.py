@@ -14,7 +14,7 @@ from station.errors import StationError
 from station.speech.cepstra import PER_DB, FrontEnd
 from station.speech.grammar import END, START, Grammar, Intent, Mode
 from station.speech.pronounce import pronunciations
-from station.speech.recogniser import OTHER_WORDS, UNCLEAR, Recognition
+from station.speech.recogniser import OTHER_WORDS, UNCLEAR, Recogniser, Recognition
 
 MODELS = Path(pocketsphinx.get_model_path()) / "en-us"
 # A grammar forces any sound onto its nearest sentence, so these phones compete with it. The faint
@@ -22,12 +22,12 @@ MODELS = Path(pocketsphinx.get_model_path()) / "en-us"
 _STRAY_PHONES = "AA AE AH AO AY EH ER EY IH IY OW UW L R W M N S SH Z K D".split()  # noqa: SIM905
 
 # Costs are natural logarithms, against the acoustic score.
-_STRAY_BEFORE_COST: dict[Mode, float] = {"command": 19, "pedal": 32, "answer": 40}
+_STRAY_BEFORE_COST: dict[Mode, float] = {"command": 19, "pedal": 32, "review": 32, "answer": 40}
 _STRAY_AFTER_COST = 32.0
 _NOISE_COST = 15
 _SILENCE_COST = 4
 _CHOICE_COST = 2.5  # times the logarithm of the number of words that may come next
-_REPEAT_COST: dict[Mode, float] = {"command": 20, "pedal": 20, "answer": 50}
+_REPEAT_COST: dict[Mode, float] = {"command": 20, "pedal": 20, "review": 20, "answer": 50}
 
 # What may be left unexplained, in loud frames of 10 ms, and how badly words may fit.
 _MOST_STRAY_BEFORE = 2
@@ -57,7 +57,7 @@ class _Segment(msgspec.Struct):
         return self.word[0] not in "<["
 
 
-class Pocketsphinx:
+class Pocketsphinx(Recogniser):
     name = "pocketsphinx"
 
     def __init__(self) -> None:
@@ -88,7 +88,13 @@ class Pocketsphinx:
         if mode == "command" and not first.addressed:
             return first
         second, second_fit = self._read(samples, mode, _SECOND_HISS_DB)
-        return second if second.doubt is None and second_fit > first_fit else first
+        best = second if second.doubt is None and second_fit > first_fit else first
+        meanings = {self._grammar.parse(each.words, mode) for each in (first, second)}
+        return msgspec.structs.replace(best, clear=len(meanings) == 1)  # it gives no rival to measure against
+
+    def readings(self, samples: np.ndarray, mode: Mode) -> list[Recognition]:
+        """Both, as a second opinion for another recogniser."""
+        return [self._read(samples, mode, hiss_db)[0] for hiss_db in (_FIRST_HISS_DB, _SECOND_HISS_DB)]
 
     def _read(self, samples: np.ndarray, mode: Mode, hiss_db: float) -> tuple[Recognition, float]:
         segments = self._decode(self._front_end.cepstra(samples, hiss_db), mode)
@@ -154,6 +160,9 @@ class Pocketsphinx:
             for phone in _STRAY_PHONES:
                 network.add_silence(f"[{phone}]", state, math.exp(-cost))
         return network
+
+
+build = Pocketsphinx
 
 
 def _hides_speech(segments: list[_Segment]) -> bool:

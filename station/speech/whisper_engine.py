@@ -1,0 +1,127 @@
+"""Whisper, confined to the grammar. When it is in doubt, pocketsphinx gives a second opinion."""
+
+import itertools
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+
+from station.errors import StationError
+from station.speech.grammar import Grammar, Mode, graph_of
+from station.speech.phrases import TEXT
+from station.speech.pocketsphinx_engine import Pocketsphinx
+from station.speech.recogniser import UNCLEAR, Recogniser, Recognition
+from station.speech.second_opinion import WAKE_WORD_MISFIT, is_sure, weigh
+from station.speech.vocabulary import Words, number_forms
+from station.speech.whisper_network import Line, Network, TokenTree
+from station.speech.whisper_prompts import prompt_for, woken
+from station.speech.whisper_search import Reading, search
+from station.speech.whisper_tokens import Spellings, Tokens, letters_of
+from station.speech.wire import RATE_HZ
+
+# Whisper learnt on windows of 30 s. Shorter ones are quicker, and it bears them while enough silence is left.
+LEAST_WINDOW_S, SILENCE_S, LONGEST_WINDOW_S = 6.0, 3.0, 30.0
+PATIENT_SILENCE_S = 10.0  # for a note, and for a second try
+GLANCE_S, GLANCE_WINDOW_S = 2.0, 3.0  # of a sound longer than LONG_S, the beginning is heard first
+LONG_S = 3.5
+MOST_MISFIT, MOST_PROPOSED_MISFIT = 8.0, 16.0  # beyond these a reading is given up
+MOST_WAKE_WORD_MISFIT = 4.0
+MOST_PROMPT_TOKENS = 223  # Whisper's own limit
+MOST_TOKENS_A_SECOND = 8
+
+
+class Whisper(Recogniser):
+    name = "whisper"
+
+    def __init__(self, folder: Path) -> None:
+        try:
+            self._tokens, self._network = Tokens(folder / "tokenizer.json"), Network(folder)
+        except Exception:  # onnxruntime's errors share no narrower class
+            raise StationError(
+                f"{folder} holds no sound Whisper model: remove it and run `station voice install`"
+            ) from None
+        self._second = Pocketsphinx()
+
+    def expect(self, grammar: Grammar) -> None:
+        self._second.expect(grammar)
+        self._grammar, self._alike = grammar, grammar.phrases.homophones
+        self._by_letters = self._tokens.by_letters(number_forms(grammar.phrases))
+        self._prompts = {mode: self._prompt(prompt_for(grammar, mode)) for mode in get_args(Mode)}
+        self._spellings = {
+            mode: Spellings(grammar.graph(mode, self.knows), self._by_letters, self._alike)
+            for mode in get_args(Mode)
+        }
+        self._wake_line = self._tokens.encode(woken(grammar))
+        self._wake_words = self._spell([(*words, TEXT) for words in grammar.wake_words] + grammar.wake_words)
+        self._glanced = (0, True)
+
+    def knows(self, word: str) -> bool:
+        return bool(letters_of(word)) and (word == TEXT or not any(map(str.isdigit, word)))
+
+    def recognise(self, samples: np.ndarray, mode: Mode) -> Recognition:
+        if mode in ("command", "review") and len(samples) > LONG_S * RATE_HZ and not self._glance(samples):
+            return Recognition((), UNCLEAR)
+        tree = self._listen(samples, self._prompts[mode], SILENCE_S, self._wake_line * (mode == "command"))
+        wake_misfit = self._wake_misfit(tree)
+        if mode == "command" and wake_misfit >= MOST_WAKE_WORD_MISFIT:
+            return Recognition((), UNCLEAR)
+        readings = search(tree, self._spellings[mode], self._tokens, MOST_MISFIT)
+        is_speech = tree.opening_scores[self._tokens.special["nocaptions"]] < np.log(0.5)
+        if is_speech and is_sure(readings, self._grammar, mode):
+            return Recognition(readings[0].words, None, bool(self._grammar.wake_length(readings[0].words)), True)
+        opinions = self._second.readings(samples, mode)
+        for words in {each.words for each in opinions if each.words} - {each.words for each in readings}:
+            readings += self._rate(tree, words)
+        return weigh(readings, opinions, self._grammar, mode, wake_misfit < WAKE_WORD_MISFIT)
+
+    def transcribe(self, samples: np.ndarray, opening: Words) -> str:
+        tokens, first = self._tokens, self._tokens.encode(self._written(opening)) if opening else ()
+        tree, line = self._listen(samples, self._prompt(""), PATIENT_SILENCE_S, first), first
+        allowed = np.array([tokens.end, *tokens.texts])
+        for _ in range(round(MOST_TOKENS_A_SECOND * len(samples) / RATE_HZ)):
+            if (token := int(allowed[tree.scores([line])[0][allowed].argmax()])) == tokens.end:
+                break
+            line += (token,)
+        return _without_repeats("".join(tokens.texts[token] for token in line[len(first) :]).lstrip(" ,.:;-"))
+
+    def _glance(self, samples: np.ndarray) -> bool:
+        """Whether it may begin with the wake word. Talk is asked about again at each pause, so this is kept."""
+        beginning = samples[: round(GLANCE_S * RATE_HZ)]
+        if (key := hash(beginning.tobytes())) != self._glanced[0]:
+            sound = self._network.encode(beginning, GLANCE_WINDOW_S)
+            tree = TokenTree(self._network, sound, self._prompt(woken(self._grammar)), self._wake_line)
+            self._glanced = key, self._wake_misfit(tree) < MOST_WAKE_WORD_MISFIT
+        return self._glanced[1]
+
+    def _listen(self, samples: np.ndarray, prompt: Line, silence_s: float, expected: Line) -> TokenTree:
+        window_s = min(max(len(samples) / RATE_HZ + silence_s, LEAST_WINDOW_S), LONGEST_WINDOW_S)
+        return TokenTree(self._network, self._network.encode(samples, window_s), prompt, expected)
+
+    def _wake_misfit(self, tree: TokenTree) -> float:
+        found = search(tree, self._wake_words, self._tokens, MOST_WAKE_WORD_MISFIT, first_only=True)
+        return min((each.misfit for each in found), default=np.inf)
+
+    def _rate(self, tree: TokenTree, words: Words) -> list[Reading]:
+        """Whisper's opinion of a sentence that it did not find itself."""
+        tree.scores([self._tokens.encode(self._written(words) + ".")])  # in one step, not one a token
+        return search(tree, self._spell([words]), self._tokens, MOST_PROPOSED_MISFIT, first_only=True)
+
+    def _written(self, words: Words) -> str:
+        wake_length = self._grammar.wake_length(words)
+        parts = (" ".join(part) for part in (words[:wake_length], words[wake_length:]) if part)
+        return f" {', '.join(parts).capitalize()}"
+
+    def _spell(self, sentences: list[Words]) -> Spellings:
+        return Spellings(graph_of(sentences), self._by_letters, self._alike)
+
+    def _prompt(self, text: str) -> Line:
+        special, before = self._tokens.special, self._tokens.encode(text)[-MOST_PROMPT_TOKENS:]
+        return (*(special["startofprev"], *before) * bool(before), special["startoftranscript"], special["notimestamps"])
+
+
+build = Whisper
+
+
+def _without_repeats(text: str) -> str:
+    """Whisper can fall into saying a sentence over and over."""
+    return ". ".join(sentence for sentence, _ in itertools.groupby(f"{text} ".split(". "))).strip()
