@@ -16,6 +16,7 @@ from benchmarks.speech import accuracy
 from benchmarks.speech.room import Room
 from benchmarks.speech.script import SPOKEN, laboratory_talk
 from benchmarks.speech.voices import RATE_HZ, in_room, speak
+from station.bus.messages import Event
 from tests.running import Station, until
 
 
@@ -43,10 +44,8 @@ def audio_loop():
         processes, events = [service, *service.children()], []
 
         def follow():
-            for event in station.client.follow():
-                if time.monotonic() - leased_at > 1:  # as a dashboard does, so that live outlines run
-                    pass
-                if event and event.topic == "voice.heard":
+            for event in station.client.follow(live=True):  # as a dashboard does, so that live outlines run
+                if isinstance(event, Event) and event.topic == "voice.heard":
                     events.append(event.values.get("command"))
 
         def percent_of_a_core(samples):

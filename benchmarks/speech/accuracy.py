@@ -58,7 +58,9 @@ def in_noise(speech, room, seed):
 
 def outcome(all_heard, intent):
     """A case id is always read back, so a wrong one is never carried out."""
-    if any(each.intent != intent and not each.unclear and each.intent.name != "new_case" for each in all_heard):
+    if any(
+        each.intent != intent and not each.unclear and each.intent.name != "new_case" for each in all_heard
+    ):
         return "wrong, carried out"
     if [each.intent for each in all_heard] != [intent]:
         return "wrong, asked" if all_heard else "refused"
@@ -77,7 +79,9 @@ def _spoken(engine, mode, script, written):
             right.update(groups * (result == "right"))
         figures[f"{mode}, {name}, of {outcomes.total()}"] = dict(sorted(outcomes.items()))
         figures[f"{mode}, {name}, right"] = {group: f"{right[group]}/{said[group]}" for group in sorted(said)}
-        figures[f"{mode}, {name}, CPU ms each"] = round(1e3 * (time.process_time() - began) / outcomes.total())
+        figures[f"{mode}, {name}, CPU ms each"] = round(
+            1e3 * (time.process_time() - began) / outcomes.total()
+        )
     return figures
 
 
@@ -118,7 +122,10 @@ def people(engine):
     return {
         **{f"people's answers right, {name}, of {len(each)}": sum(each) for name, each in right.items()},
         f"other recordings taken for yes, of {len(false_yeses)}": sum(false_yeses),
-        **{f"{mode}: people's other speech, of {others}": _obeyed_or_asked(each) for mode, each in found.items()},
+        **{
+            f"{mode}: people's other speech, of {others}": _obeyed_or_asked(each)
+            for mode, each in found.items()
+        },
     }
 
 

@@ -52,7 +52,7 @@ def speak(voice, text):
 
 
 def in_room(speech, snr_db=None, seed=0, margin_s=0.6, noise=None):
-    """Silence either side, then noise throughout: by default white for an even seed and pink for an odd one."""
+    """Silence either side, then noise throughout: by default white for an even seed, and else pink."""
     samples = np.pad(speech, round(margin_s * RATE_HZ))
     if snr_db is None:
         return samples

@@ -34,6 +34,10 @@ commands:
   objective: ["objective {objective}"]
   automatic_on: [start automatic, automatic on]
   automatic_off: [manual capture, automatic off, stop automatic]
+  survey_on: [survey, survey on, start survey]
+  survey_off: [end survey, stop survey]
+  worst_area: [worst area]
+  slide: ["slide {number}"]
   blank: [blank glass]
   retry: [try again]
   dictate: ["note {text}"]
@@ -244,5 +248,5 @@ replies:
   awake: "Listening."
   commands: >-
     Say my name, then: new case, capture, undo, redo, grade, measurements, how many, find similar, next,
-    previous, next doubtful, exclude, objective, start automatic, manual capture, note, diagnosis, sign,
+    previous, next doubtful, exclude, objective, start automatic, manual capture, survey, note, diagnosis, sign,
     repeat, or go to sleep.

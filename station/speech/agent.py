@@ -10,10 +10,10 @@ from station.bus.messages import Event
 from station.errors import StationError
 from station.speech.conversation import Conversation
 from station.speech.devices import Device, samples_of
+from station.speech.engines import open_recogniser
 from station.speech.grammar import Grammar
 from station.speech.listener import Heard, Listener
 from station.speech.phrases import load_phrases
-from station.speech.engines import open_recogniser
 from station.speech.terms import terms_of
 from station.speech.turns import Turns
 from station.speech.wire import News

@@ -32,7 +32,8 @@ def measurements(phrases: Phrases, record: CaseRecord) -> str:
     """A class of which there is none goes unsaid."""
     lines = [each for each in record.quantities if each.value is not None and not _is_absent(each)]
     said = [
-        phrases.reply(f"quantity_{each.outside or 'usual'}", title=each.title, value=each.text) for each in lines
+        phrases.reply(f"quantity_{each.outside or 'usual'}", title=each.title, value=each.text)
+        for each in lines
     ]
     notes = _notes(phrases, record.suggestion.warnings)
     return _joined(*_flags(record), *(said or [phrases.reply("no_measurements")]), *notes)

@@ -10,9 +10,9 @@ import numpy as np
 from station.errors import StationError
 from station.home import Home
 from station.speech.devices import Device, samples_of
+from station.speech.engines import engines_for, open_recogniser
 from station.speech.grammar import Grammar
 from station.speech.phrases import load_phrases
-from station.speech.engines import engines_for, open_recogniser
 from station.speech.settings import VoiceSettings
 from station.speech.terms import all_terms
 from station.speech.wire import News
@@ -47,7 +47,9 @@ def check_speech_model(settings: VoiceSettings, home: Home) -> str:
     remarks = [f"{recogniser.name} knows every command and class"]
     if settings.engine == "auto" and recogniser.name != engines_for(settings)[0].name:
         remarks.append("`station voice install` fetches a model that hears better")
-    if settings.language == "en" and (unnamed := load_phrases("en").commands.keys() - phrases.commands.keys()):
+    if settings.language == "en" and (
+        unnamed := load_phrases("en").commands.keys() - phrases.commands.keys()
+    ):
         remarks.append(f"your phrases/en.yaml has no phrase for {', '.join(sorted(unnamed))}")
     return "; ".join(remarks)
 

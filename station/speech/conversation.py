@@ -23,6 +23,7 @@ from station.support.text import sentence
 
 PEDAL_S = 5.0  # to begin speaking in
 VIEW_BEFORE_END_S = 0.3  # a capture is of the view during the command's last word
+HAS_ENOUGH = "The case has enough"  # from a survey, which goes on
 Report = Callable[[Phrases, CaseRecord], str]
 _REPORTS: dict[str, Report] = {
     "grade": case_sentences.suggestion,
@@ -52,6 +53,7 @@ class Conversation:
         self._pedal_at = -float("inf")
         self._last_reply = ""
         self._announced = 0  # the newest field's id
+        self._flags_said: set[tuple[int, str]] = set()  # during a survey: the case and the flag
         self._opened: str | None = None  # the last case opened by voice
 
     def mode_at(self, moment: float) -> Mode:
@@ -111,9 +113,9 @@ class Conversation:
     def notice(self, event: Event) -> None:
         """Fields are announced however they were captured."""
         if event.topic == "field.captured" and event.field:
-            self._announce(event.field)
-        elif event.topic == "capture.changed" and event.text and event.values.get("refused"):
-            self._say(sentence(event.text))
+            self._announce(event.field, self._new_flags if event.values.get("survey") else None)
+        elif event.topic == "capture.changed" and (event.values.get("refused") or event.text == HAS_ENOUGH):
+            self._say(sentence(event.text or ""))
 
     def tick(self, now: float) -> None:
         """Says what has become ready, and ends a question or review that was left until `now`."""
@@ -186,10 +188,16 @@ class Conversation:
         self._review = None
         self._say(self._phrases.reply("review_ended"))
 
-    def _announce(self, field_id: int) -> None:
+    def _announce(self, field_id: int, report: Report | None = None) -> None:
         if field_id > self._announced and (field := self._store.fields.get(field_id)):
             self._announced = field_id
-            self._due = field.case_id, partial(case_sentences.field_report, field_id)
+            self._due = field.case_id, report or partial(case_sentences.field_report, field_id)
+
+    def _new_flags(self, _: Phrases, record: CaseRecord) -> str:
+        """A survey keeps too many fields to announce each."""
+        new = [flag for flag in record.flags if (record.case.id, flag.name) not in self._flags_said]
+        self._flags_said |= {(record.case.id, flag.name) for flag in new}
+        return " ".join(sentence(flag.text) for flag in new)
 
     def _report(self, case: Case, report: Report) -> str:
         """A result that is out of date is never spoken."""

@@ -39,7 +39,9 @@ class Grammar:
         self.slots = slots(phrases, terms)
         self.wake_words = [words_of(phrase) for phrase in phrases.wake_words]
         self.commands = {
-            _template(phrase, name): name for name, synonyms in phrases.commands.items() for phrase in synonyms
+            _template(phrase, name): name
+            for name, synonyms in phrases.commands.items()
+            for phrase in synonyms
         }
         stems = {
             words[:-1]: UNFINISHED
@@ -47,7 +49,9 @@ class Grammar:
             if words[1:] and words[-1] in ("{case}", "{class}", "{type}", TEXT)
         }
         endings = dict.fromkeys(map(words_of, phrases.review_ends), "done")
-        bare = dict.fromkeys(map(words_of, phrases.not_commands), NO_COMMAND) | stems | endings | self.commands
+        bare = (
+            dict.fromkeys(map(words_of, phrases.not_commands), NO_COMMAND) | stems | endings | self.commands
+        )
         after_waking = {(): UNFINISHED} | bare
         woken = {wake + words: name for wake in self.wake_words for words, name in after_waking.items()}
         answers = {

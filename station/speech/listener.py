@@ -122,7 +122,10 @@ class Listener:
         earlier, held = self.wait(start), self._held
         if held and held.note:
             held.note.add(utterance.samples)
-            held.heard, held.until = msgspec.structs.replace(held.heard, end=end), end + MORE_OF_A_NOTE_WITHIN_S
+            held.heard, held.until = (
+                msgspec.structs.replace(held.heard, end=end),
+                end + MORE_OF_A_NOTE_WITHIN_S,
+            )
             return self._release() if end - held.heard.start > LONGEST_NOTE_S else []
         if held:
             joined = np.concatenate([held.samples, utterance.samples])
@@ -148,7 +151,9 @@ class Listener:
             return Heard(start=start, end=end, refusal="it was too long for a command")
         if intent and name != NO_COMMAND and not doubt:
             unclear = "" if found.clear else " ".join(found.words[self.grammar.wake_length(found.words) :])
-            return Heard(start=start, end=end, text=text, intent=intent, unclear=unclear, addressed=found.addressed)
+            return Heard(
+                start=start, end=end, text=text, intent=intent, unclear=unclear, addressed=found.addressed
+            )
         if not found.addressed and mode == "command":
             return Heard(start=start, end=end, refusal=NOT_ADDRESSED)
         brief = end - start < LONGEST_REFUSED_S or bool(intent and len(found.words) > 3)
@@ -186,7 +191,9 @@ class Listener:
         if held.note:
             note = held.note.finish()
             text = held.heard.text.replace(TEXT, note.lower())
-            return [msgspec.structs.replace(held.heard, text=text, intent=Intent("dictate", note), again=True)]
+            return [
+                msgspec.structs.replace(held.heard, text=text, intent=Intent("dictate", note), again=True)
+            ]
         if held.heard.intent != Intent(UNFINISHED):
             return [msgspec.structs.replace(held.heard, again=True)]
         words = tuple(held.heard.text.split())

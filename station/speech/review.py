@@ -5,7 +5,7 @@ import msgspec
 from station.speech.grammar import Intent
 
 QUEUES = ("next_doubtful", "next_marked")  # the commands that begin a review
-ENDED_BY = ("new_case", "open_case", "capture", "automatic_on", "diagnosis", "sign", "sleep")
+ENDED_BY = ("new_case", "open_case", "capture", "automatic_on", "survey_on", "diagnosis", "sign", "sleep")
 IDLE_S = 60.0  # with no command for this long, it ends
 
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from station.speech.grammar import UNFINISHED, Grammar, Intent, Mode
-from station.speech.recogniser import UNCLEAR, Recognition
+from station.speech.recogniser import OTHER_WORDS, UNCLEAR, Recognition
 from station.speech.whisper_search import Reading
 
 SURE_MISFIT, SURE_LEAD = 1.5, 3.0  # within these, Whisper needs no second opinion
@@ -32,9 +32,14 @@ def is_sure(readings: Sequence[Reading], grammar: Grammar, mode: Mode) -> bool:
 
 
 def weigh(
-    readings: Sequence[Reading], opinions: Sequence[Recognition], grammar: Grammar, mode: Mode, woken: bool
+    readings: Sequence[Reading],
+    opinions: Sequence[Recognition],
+    grammar: Grammar,
+    mode: Mode,
+    woken: bool,
+    is_speech: bool,
 ) -> Recognition:
-    """`woken` is whether Whisper clearly heard the wake word."""
+    """`woken` is whether Whisper clearly heard the wake word, and `is_speech` whether it heard any speech."""
     votes: dict[Intent | None, float] = defaultdict(float)
     for opinion in opinions:
         votes[grammar.parse(opinion.words, mode)] += DOUBTING_VOTE if opinion.doubt else VOTE
@@ -55,7 +60,11 @@ def weigh(
     if meaning in undoubted and (woken or not wake_length):
         letters = len("".join(words[wake_length:]))
         most, asks = AGREED_MISFIT + AGREED_MISFIT_A_LETTER * letters + WAKE_WORD_MISFIT * woken, AGREED_ASKS
-    if misfit > most + asks or (misfit > most and meaning.name == UNFINISHED):
+    elif all(opinion.doubt == OTHER_WORDS for opinion in opinions):
+        most, asks = ALONE_MISFIT, 0
+    # From mere noise Whisper copies its prompt, and with little misfit.
+    imagined = not is_speech and not (votes[meaning] or (meaning.name == "digits" and opinions[0].words))
+    if imagined or misfit > most + asks or (misfit > most and meaning.name == UNFINISHED):
         return Recognition((), UNCLEAR, woken)
     leads = meaning.name == "digits" or not rivals or totals[meaning] - totals[rivals[0]] > CLEAR_LEAD
     return Recognition(words, None, bool(wake_length), clear=leads and misfit <= most)

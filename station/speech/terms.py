@@ -14,7 +14,9 @@ from station.workflows.registry import NAMES, declaration_of
 def terms_of(settings: Settings, store: Store | None = None, workflows: Sequence[str] = NAMES) -> Terms:
     declared = [declaration_of(name) for name in workflows]
     return Terms(
-        classes=_once(store.classes(name) if store else settings.of(name).known_classes for name in workflows),
+        classes=_once(
+            store.classes(name) if store else settings.of(name).known_classes for name in workflows
+        ),
         types=_once(object_classes(store, each.name) if store else each.type_names for each in declared),
         attributes=_once(each.attributes for each in declared),
         marks=_once([mark.name for mark in each.marks] for each in declared),

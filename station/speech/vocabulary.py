@@ -69,7 +69,9 @@ def slots(phrases: Phrases, terms: Terms) -> dict[str, Slot]:
         "{case}": Slot(digits | _forms(phrases.spelling), repeats=True),
         "{number}": Slot(by_digit | {form: value for form, value in numbers.items() if value != "0"}),
         "{attributes}": Slot(_combined(named(terms.attributes, phrases.attributes), phrases)),
-        "{objective}": Slot(magnifications | named(terms.objectives, _magnifications(terms, phrases, numbers))),
+        "{objective}": Slot(
+            magnifications | named(terms.objectives, _magnifications(terms, phrases, numbers))
+        ),
         "{class}": Slot(named(terms.classes or phrases.usual_classes)),
         "{type}": Slot(named(terms.types)),
         "{mark}": Slot(named(terms.marks)),

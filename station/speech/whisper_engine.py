@@ -68,11 +68,13 @@ class Whisper(Recogniser):
         readings = search(tree, self._spellings[mode], self._tokens, MOST_MISFIT)
         is_speech = tree.opening_scores[self._tokens.special["nocaptions"]] < np.log(0.5)
         if is_speech and is_sure(readings, self._grammar, mode):
-            return Recognition(readings[0].words, None, bool(self._grammar.wake_length(readings[0].words)), True)
+            return Recognition(
+                readings[0].words, None, bool(self._grammar.wake_length(readings[0].words)), True
+            )
         opinions = self._second.readings(samples, mode)
         for words in {each.words for each in opinions if each.words} - {each.words for each in readings}:
             readings += self._rate(tree, words)
-        return weigh(readings, opinions, self._grammar, mode, wake_misfit < WAKE_WORD_MISFIT)
+        return weigh(readings, opinions, self._grammar, mode, wake_misfit < WAKE_WORD_MISFIT, is_speech)
 
     def transcribe(self, samples: np.ndarray, opening: Words) -> str:
         tokens, first = self._tokens, self._tokens.encode(self._written(opening)) if opening else ()
@@ -85,7 +87,7 @@ class Whisper(Recogniser):
         return _without_repeats("".join(tokens.texts[token] for token in line[len(first) :]).lstrip(" ,.:;-"))
 
     def _glance(self, samples: np.ndarray) -> bool:
-        """Whether it may begin with the wake word. Talk is asked about again at each pause, so this is kept."""
+        """Whether it may begin with the wake word. The answer is kept for the next pause of the same talk."""
         beginning = samples[: round(GLANCE_S * RATE_HZ)]
         if (key := hash(beginning.tobytes())) != self._glanced[0]:
             sound = self._network.encode(beginning, GLANCE_WINDOW_S)
@@ -116,7 +118,11 @@ class Whisper(Recogniser):
 
     def _prompt(self, text: str) -> Line:
         special, before = self._tokens.special, self._tokens.encode(text)[-MOST_PROMPT_TOKENS:]
-        return (*(special["startofprev"], *before) * bool(before), special["startoftranscript"], special["notimestamps"])
+        return (
+            *(special["startofprev"], *before) * bool(before),
+            special["startoftranscript"],
+            special["notimestamps"],
+        )
 
 
 build = Whisper

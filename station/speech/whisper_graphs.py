@@ -31,7 +31,9 @@ def _encoder(graph: "_Graph") -> onnx.ModelProto:
     x = graph.op("Add", x, graph.op("Slice", places, np.array([0]), graph.op("Shape", x, end=1)))
     for layer in graph.layers("encoder"):
         normal = graph.norm(x, f"{layer}.self_attn_layer_norm")
-        x = graph.attend(x, normal, f"{layer}.self_attn", *graph.keys_and_values(normal, f"{layer}.self_attn"))
+        x = graph.attend(
+            x, normal, f"{layer}.self_attn", *graph.keys_and_values(normal, f"{layer}.self_attn")
+        )
         x = graph.feed_forward(x, layer)
     x = graph.norm(x, "encoder.layer_norm")
     for number, layer in enumerate(graph.layers("decoder")):
@@ -46,7 +48,9 @@ def _decoder(graph: "_Graph") -> onnx.ModelProto:
 
     Gives the log probabilities of what follows the tokens at the indices `asked`, and the longer past.
     """
-    tokens, places, asked = (graph.input(name, 1, TensorProto.INT64) for name in ("tokens", "places", "asked"))
+    tokens, places, asked = (
+        graph.input(name, 1, TensorProto.INT64) for name in ("tokens", "places", "asked")
+    )
     mask, embeddings = graph.input("mask", 2), graph.weights["decoder.embed_tokens.weight"]
     x = graph.op("Cast", graph.op("Gather", embeddings.astype(np.float16), tokens), to=TensorProto.FLOAT)
     x = graph.op("Add", x, graph.op("Gather", graph.weights["decoder.embed_positions.weight"], places))
@@ -59,7 +63,9 @@ def _decoder(graph: "_Graph") -> onnx.ModelProto:
         graph.output(f"values_{number}", values, 3)
         x = graph.attend(x, normal, f"{layer}.self_attn", keys, values, mask)
         sound = (graph.input(f"sound_{part}_{number}", 3) for part in ("keys", "values"))
-        x = graph.attend(x, graph.norm(x, f"{layer}.encoder_attn_layer_norm"), f"{layer}.encoder_attn", *sound)
+        x = graph.attend(
+            x, graph.norm(x, f"{layer}.encoder_attn_layer_norm"), f"{layer}.encoder_attn", *sound
+        )
         x = graph.feed_forward(x, layer)
     x = graph.norm(graph.op("Gather", x, asked), "decoder.layer_norm")
     graph.output("scores", graph.op("LogSoftmax", graph.product(x, embeddings)), 2)

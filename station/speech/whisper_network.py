@@ -38,7 +38,9 @@ def spectrogram(samples: np.ndarray, window_s: float) -> np.ndarray:
 
 class Network:
     def __init__(self, folder: Path) -> None:
-        self.encoder, self.decoder = (open_network(folder / f"{half}.onnx") for half in ("encoder", "decoder"))
+        self.encoder, self.decoder = (
+            open_network(folder / f"{half}.onnx") for half in ("encoder", "decoder")
+        )
 
     def encode(self, samples: np.ndarray, window_s: float) -> dict[str, np.ndarray]:
         sound = self.encoder.run(None, {"spectrogram": spectrogram(samples, window_s)[None]})

@@ -20,7 +20,9 @@ def prompt_for(grammar: Grammar, mode: Mode) -> str:
     names += (terms.classes or phrases.usual_classes)[:MOST_NAMES]
     listed = _listed([*_openings(grammar, phrases.commands), *names])
     examples = [synonyms[0] for synonyms in phrases.commands.values() if "{" not in synonyms[0]][:1]
-    examples += [each.replace("{number}", phrases.numbers[7][0]) for each in phrases.commands.get("cell", [])[:1]]
+    examples += [
+        each.replace("{number}", phrases.numbers[7][0]) for each in phrases.commands.get("cell", [])[:1]
+    ]
     return listed + "".join(f"{woken(grammar)} {example}." for example in examples)
 
 

@@ -27,18 +27,28 @@ class Reading(msgspec.Struct):
     punctuated: bool = True  # so that no more punctuation may follow
 
 
-def search(tree: TokenTree, spellings: Spellings, tokens: Tokens, most_misfit: float, first_only: bool = False) -> list[Reading]:
+def search(
+    tree: TokenTree, spellings: Spellings, tokens: Tokens, most_misfit: float, first_only: bool = False
+) -> list[Reading]:
     """Whole sentences, best first. With `first_only`, it looks for no rivals."""
     waiting: dict[tuple[Words, Place | None, bool], Reading] = {}
     whole: dict[tuple[Words, Place | None, bool], Reading] = {}
     chosen, widest_lead = [Reading()], 1.0 if first_only else WIDEST_LEAD
     for _ in range(MOST_STEPS):
         lines, leader = [each.line for each in chosen], chosen[0]
-        if not (first_only or leader.punctuated) and leader.place and spellings.steps(leader.place).may_end and not tree.knows(leader.line):
+        if (
+            not (first_only or leader.punctuated)
+            and leader.place
+            and spellings.steps(leader.place).may_end
+            and not tree.knows(leader.line)
+        ):
             lines.append((*leader.line, tokens.full_stop))  # it will be wanted next
         for reading, scores in zip(chosen, tree.scores(lines), strict=False):
             for longer in _continue(reading, scores, spellings, tokens, most_misfit):
-                kept, key = waiting if longer.place else whole, (longer.words, longer.place, longer.punctuated)
+                kept, key = (
+                    waiting if longer.place else whole,
+                    (longer.words, longer.place, longer.punctuated),
+                )
                 kept[key] = _merge(kept.get(key), longer)
         ranked = sorted(waiting, key=lambda key: -waiting[key].score)[:WIDTH]
         best = max((each.score for each in (*whole.values(), *waiting.values())), default=0)

@@ -44,7 +44,9 @@ class Tokens:
         for piece in _PIECES.findall(text.encode("ascii", "ignore").decode()):
             parts = list(piece)
             while pairs := [
-                (self.ids[a + b], at) for at, (a, b) in enumerate(itertools.pairwise(parts)) if a + b in self.ids
+                (self.ids[a + b], at)
+                for at, (a, b) in enumerate(itertools.pairwise(parts))
+                if a + b in self.ids
             ]:
                 at = min(pairs)[1]
                 parts[at : at + 2] = [parts[at] + parts[at + 1]]
@@ -68,7 +70,7 @@ class Tokens:
 
 
 class Steps(msgspec.Struct):
-    """What may be written next. The tokens from `starts[n]` on all complete `words[n]` and reach `places[n]`."""
+    """What may come next. The group of tokens at `starts[n]` begins `words[n]` and reaches `places[n]`."""
 
     tokens: np.ndarray
     starts: np.ndarray

@@ -16,11 +16,14 @@ from station.errors import StationError
 from station.speech import checks
 from station.speech.settings import VoiceSettings
 from tests.running import STATION, Station, until
+from tests.station.speech.whisper_model import whisper_model
+
+POCKETSPHINX = "voice: {engine: pocketsphinx}"
 
 
 @pytest.fixture
 def room(program):
-    for name in ("pulseaudio", "pacat", "espeak-ng"):
+    for name in ("pulseaudio", "pacat", "espeak-ng", "flite"):
         program(name)
     with Room() as made:
         yield made
@@ -40,14 +43,15 @@ def voiced_seconds(samples):
 
 def test_a_whole_case_is_spoken_beside_a_loudspeaker(room, tmp_path):
     room.start().use_loudspeaker()
-    with Station(tmp_path, "", **room.environment) as station, closing(Bus(station.home.run)) as bus:
+    config = f"voice: {{whisper_model: {whisper_model()}}}"
+    with Station(tmp_path, config, **room.environment) as station, closing(Bus(station.home.run)) as bus:
         station.train_on_drawings().start("sim")
         events, heard = bus.events(["voice."]), []
         until(lambda: is_well(station))
 
         def say(text):
             began = time.monotonic()
-            room.play(speak("espeak:en-us", text))
+            room.play(speak("flite:awb", text))
             while (event := until(events.take, 30)).topic == "voice.heard":
                 heard.append(event.text)
             # The reply was really played: there is about as much speech on the tape as its text makes.
@@ -56,29 +60,30 @@ def test_a_whole_case_is_spoken_beside_a_loudspeaker(room, tmp_path):
             until(lambda: not room.speaker.sounds_since(time.monotonic() - 1), 30, 0.2)
             return event.text
 
-        assert say("station new case bravo two three") == "Case bravo two three."
+        assert say("station new case bravo two three") == "Start case bravo two three?"
+        assert say("yes") == "Case bravo two three."
         # The simulated stage moves and refocuses, so a view may be blurred.
         replies = (say("station capture") for _ in range(10))
         reply = next(reply for reply in replies if "left out" not in reply)
-        view = station.settled("B23")
+        view = station.record("B23")
         assert view.assessment.count > 0
-        assert reply.startswith(f"Field {len(view.fields)}, {view.assessment.count} nuclei.")
+        assert f"Field {len(view.fields)}, {view.assessment.count} nuclei." in reply
         label = view.assessment.label
-        assert say("station grade").startswith(f"Suggests {label}." if label else "No decision: ")
+        assert (f"Suggests {label}." if label else view.suggestion.text) in say("station grade")
         assert say("station find similar").startswith("Most similar: ")
         say("station diagnosis low grade")
-        assert say("station sign") == "Sign case bravo two three as low grade?"
+        assert say("station sign").endswith("Sign case bravo two three as low grade?")
         assert station.store.cases.current().state == "open"
         assert say("yes") == "Signed as low grade."
 
         case = station.store.cases.named("B23")
         assert (case.state, case.diagnosis, case.suggestion) == ("signed", "low grade", label)
-        assert len(heard) == 6 + len(view.fields) and events.take() is None  # nothing of its own voice
+        assert len(heard) == 7 + len(view.fields) and events.take() is None  # nothing of its own voice
         assert "B23" not in station.log.read_text()
 
 
 def test_missing_and_hung_devices_are_shown_and_recover(room, tmp_path):
-    with Station(tmp_path, "", **room.environment) as station:
+    with Station(tmp_path, POCKETSPHINX, **room.environment) as station:
         station.start()
         until(lambda: health(station).trouble and "microphone: " in health(station).detail)
         assert station.send("help").text.startswith("Say my name")
@@ -95,8 +100,8 @@ def test_missing_and_hung_devices_are_shown_and_recover(room, tmp_path):
         until(lambda: is_well(station))
 
         station.send("listen")
-        room.play(speak("espeak:en-us", "new case two three"))
-        assert until(station.store.cases.current).name == "23"
+        room.play(speak("espeak:en-us", "go to sleep"))
+        until(lambda: health(station).values["asleep"])
         assert health(station).restarts == 0
 
 
@@ -116,7 +121,7 @@ def test_the_doctor_names_a_system_unit_as_the_cause(room, station, monkeypatch)
 
 def test_the_live_test_shows_why_speech_was_refused(room, tmp_path):
 
-    with Station(tmp_path, "", **room.start().environment) as station:
+    with Station(tmp_path, POCKETSPHINX, **room.start().environment) as station:
         command = [*STATION, "voice", "test"]
         with subprocess.Popen(command, env=station.environment, stdout=subprocess.PIPE, text=True) as process:
             try:

@@ -105,9 +105,12 @@ def install(
         Literal["whisper", "vosk"] | None, typer.Option(help="By default whisper for English, or else vosk.")
     ] = None,
     source: Annotated[
-        Path | None, typer.Option("--from", help="A folder with Whisper's published files, in place of the hub.")
+        Path | None,
+        typer.Option("--from", help="A folder with Whisper's published files, in place of the hub."),
     ] = None,
-    url: Annotated[str | None, typer.Option(help="A vosk model's zip file, in place of the makers' own.")] = None,
+    url: Annotated[
+        str | None, typer.Option(help="A vosk model's zip file, in place of the makers' own.")
+    ] = None,
 ) -> None:
     """Fetch a speech model, once. It is the only time that voice uses the network."""
     import msgspec
@@ -173,7 +176,9 @@ def _describe(heard: "Heard") -> str:
     words = f'"{heard.text}" ' if heard.text else ""
     if heard.intent is None:
         return f"{words}refused: {heard.refusal}"
-    return f"{words}means {heard.intent.name} {heard.intent.value}".rstrip() + ", but it would ask" * bool(heard.unclear)
+    return f"{words}means {heard.intent.name} {heard.intent.value}".rstrip() + ", but it would ask" * bool(
+        heard.unclear
+    )
 
 
 def _meter(peak: float) -> str:

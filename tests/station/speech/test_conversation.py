@@ -13,7 +13,7 @@ from station.speech.phrases import load_phrases
 from station.speech.turns import Turns
 from station.speech.wire import News
 from station.workflows.assessment import Exhibit, FieldResult, Flag, Gallery, ObjectResult, Quantity
-from tests.station.casework.conftest import Desk
+from tests.desk import Desk
 
 
 class SpokenDesk(Desk):
@@ -136,9 +136,20 @@ def test_flags_and_every_note_are_spoken_and_no_hidden_score_is(desk):
     assert desk.say("sign", "low grade")[-1].startswith("3 blasts. ")
 
 
+def test_a_survey_speaks_only_of_flags_and_of_each_once(desk):
+    for x_um in (500, 1000):
+        field = desk.capture(x_um)
+        desk.assess(flags=[Flag("blasts", "3 blasts")])
+        desk.conversation.notice(Event("field.captured", field=field, values={"survey": True}))
+        desk.conversation.tick(desk.now)
+    assert [order.text for order in desk.orders] == ["3 blasts."]
+
+
 def doubt(desk):
     ids = desk.ids(desk.field)[:3]
-    desk.assess(objects=[ObjectResult(desk.field, each, "other", review="it is unlike the rest") for each in ids])
+    desk.assess(
+        objects=[ObjectResult(desk.field, each, "other", review="it is unlike the rest") for each in ids]
+    )
     return ids
 
 

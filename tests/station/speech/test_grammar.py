@@ -77,7 +77,9 @@ def test_the_phrase_file_of_the_first_release_still_works(tmp_path):
     (tmp_path / "phrases").mkdir()
     shutil.copy(Path(__file__).with_name("phrases-0.1.0.yaml"), tmp_path / "phrases/en.yaml")
     grammar = Grammar(load_phrases("en", tmp_path), TERMS)
-    assert grammar.parse(("station", "objective", "a", "hundred"), "command") == Intent("objective", "100x oil")
+    assert grammar.parse(("station", "objective", "a", "hundred"), "command") == Intent(
+        "objective", "100x oil"
+    )
     assert grammar.parse(("station", "reclassify", "as", "giant"), "command") == Intent("reclassify", "giant")
     assert grammar.phrases.reply("ask_to_start", case="one") == "Start case one?"
 

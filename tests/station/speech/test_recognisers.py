@@ -1,8 +1,10 @@
-"""One suite for both recognisers. vosk runs on a Korean model, the only packaged one."""
+"""One suite for every recogniser. vosk runs on a Korean model, the only packaged one."""
 
 import functools
 import http.server
 import io
+import re
+import shutil
 import threading
 import zipfile
 from pathlib import Path
@@ -10,16 +12,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from benchmarks.speech.noises import babble
 from benchmarks.speech.voices import RATE_HZ, hear, in_room, speak
 from station.errors import StationError
 from station.home import Home
 from station.speech import speaker
+from station.speech.engines import open_recogniser
 from station.speech.grammar import Grammar, Intent
-from station.speech.install import install_model
 from station.speech.listener import Listener
 from station.speech.phrases import load_phrases
-from station.speech.recogniser import open_recogniser
 from station.speech.settings import VoiceSettings
+from station.speech.vocabulary import Terms
+from station.speech.vosk_install import install_vosk
+from station.speech.whisper_install import install_whisper
+from tests.station.speech.whisper_model import whisper_model
 
 KOREAN = """
 synthesiser_voice: ko
@@ -29,6 +35,7 @@ answers: {yes: [맞아요], no: [아니요]}
 numbers: {0: [영], 1: [일], 2: [이], 3: [삼], 4: [사], 5: [오], 6: [육], 7: [칠], 8: [팔], 9: [구]}
 """
 SCRIPTS = {
+    "whisper": ("en", "flite:awb", "station", "capture", "diagnosis", "urothelial", "no"),
     "pocketsphinx": ("en", "espeak:en-us", "station", "capture", "diagnosis", "urothelial", "no"),
     "vosk": ("ko", "espeak:ko", "현미경", "사진", "진단", "정상", "아니요"),
 }
@@ -44,12 +51,16 @@ class Bench:
         (folder / "phrases").mkdir()
         (folder / "phrases/ko.yaml").write_text(KOREAN)
         settings = VoiceSettings(
-            language=language, vosk_model=str(korean_model()) if engine == "vosk" else ""
+            engine=engine,
+            language=language,
+            vosk_model=str(korean_model()) if engine == "vosk" else "",
+            whisper_model=str(whisper_model()) if engine == "whisper" else "",
         )
         phrases, self.mode = load_phrases(language, folder), "command"
         recogniser = open_recogniser(settings, phrases, Home.at(folder))
+        terms = Terms((self.label,), ("monocyte", "giant"), (), ("bud",), ("40", "63"))
         assert recogniser.name == engine
-        self.listener = Listener(recogniser, Grammar(phrases, [self.label]), lambda _: self.mode)
+        self.listener = Listener(recogniser, Grammar(phrases, terms), lambda _: self.mode)
 
     def sound(self, *parts):
         """Each part is text, or a pause in seconds."""
@@ -69,6 +80,7 @@ class Bench:
 @pytest.fixture(scope="module")
 def benches(tmp_path_factory, program):
     program("espeak-ng")
+    program("flite")
     return functools.cache(lambda engine: Bench(engine, tmp_path_factory.mktemp(engine)))
 
 
@@ -77,9 +89,14 @@ def bench(request, benches):
     return benches(request.param)
 
 
+@pytest.fixture(params=["whisper", "pocketsphinx"])
+def english(request, benches):
+    return benches(request.param)
+
+
 @pytest.fixture
-def english(benches):
-    return benches("pocketsphinx")
+def whisper(benches):
+    return benches("whisper")
 
 
 @pytest.mark.parametrize(("snr_db", "gain"), [(None, 1), (20, 0.05)])
@@ -137,6 +154,63 @@ def test_an_unknown_phrase_does_nothing(english, text):
     assert english.intents(text) == []
 
 
+def test_only_an_objective_of_the_configuration_is_obeyed(english):
+    assert english.intents("station objective sixty three") == [Intent("objective", "63")]
+    (heard,) = hear(english.listener, in_room(english.sound("station objective fifty")))
+    assert (heard.intent, heard.explanation) == (None, "There is no objective 50 in the configuration.")
+
+
+def test_a_review_needs_no_wake_word(english):
+    found = english.intents("monocyte", 0.8, "next bud", 0.8, "capture", mode="review")
+    assert found == [Intent("reclassify", "monocyte"), Intent("next_marked", "bud")]
+
+
+def test_a_note_is_dictated_across_pauses_and_is_never_obeyed(whisper):
+    note, after = whisper.intents(
+        "Station, note. The margin is clear.", 1.0, "Station capture", 2.6, "Station undo"
+    )
+    assert (note.name, after) == ("dictate", Intent("undo"))
+    assert re.findall(r"\w+", note.value.lower()) == ["the", "margin", "is", "clear", "station", "capture"]
+
+
+def test_a_note_that_runs_straight_on_is_dictated(whisper):
+    (note,) = whisper.intents("Station note the muscle is present and the patient should return next month")
+    assert note.value.lower().rstrip(".").replace(",", "").endswith("the patient should return next month")
+    assert "note" not in note.value.lower()
+
+
+def test_a_command_is_heard_among_other_voices(whisper, data):
+    whisper.mode = "command"
+    sound = in_room(
+        whisper.sound("station objective forty"), 10, 1, 2.0, functools.partial(babble, tuning=True)
+    )
+    assert [each.intent for each in hear(whisper.listener, sound) if each.intent] == [
+        Intent("objective", "40")
+    ]
+
+
+def test_a_home_without_the_model_borrows_that_of_the_usual_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    arguments = VoiceSettings(), load_phrases("en"), Home.at(tmp_path / "demo")
+    assert open_recogniser(*arguments).name == "pocketsphinx"
+    (folder := tmp_path / "microscope-station/speech-models/whisper-base.en").mkdir(parents=True)
+    with pytest.raises(StationError, match="remove it and run"):
+        open_recogniser(*arguments)
+    folder.rmdir()
+    folder.symlink_to(whisper_model())
+    assert open_recogniser(*arguments).name == "whisper"
+
+
+def test_whisper_files_with_another_checksum_leave_nothing(tmp_path):
+    shutil.copy(whisper_model() / "tokenizer.json", tmp_path)
+    with pytest.raises(StationError, match=r"cannot read .*model\.safetensors"):
+        install_whisper(tmp_path / "models/whisper", tmp_path)
+    (tmp_path / "model.safetensors").write_bytes(b"half a download")
+    with pytest.raises(StationError, match="checksum"):
+        install_whisper(tmp_path / "models/whisper", tmp_path)
+    assert not list((tmp_path / "models").iterdir())
+
+
 def zipped(members):
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         for name, data in members.items():
@@ -156,13 +230,14 @@ def install(tmp_path):
             if archive:
                 (served / "model.zip").write_bytes(archive)
             url = f"http://127.0.0.1:{server.server_port}/model.zip"
-            install_model(url, tmp_path / "speech-models" / load_phrases("en").vosk_model, lambda *_: None)
+            install_vosk(url, tmp_path / "speech-models" / load_phrases("en").vosk_model, lambda *_: None)
 
         yield fetch
         server.shutdown()
 
 
-def test_an_installed_model_becomes_the_recogniser(install, tmp_path):
+def test_an_installed_model_becomes_the_recogniser(install, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "elsewhere"))
     model = korean_model()
     files = {
         f"any-name/{path.relative_to(model)}": path.read_bytes()

@@ -5,6 +5,7 @@ import soundfile
 import soxr
 
 from benchmarks.speech.voices import RATE_HZ, in_room, speak
+from tests.station.speech.whisper_model import whisper_model
 
 
 def record(path, rate_hz, *texts, channels=1):
@@ -34,3 +35,10 @@ def test_answers_need_no_wake_word(station, tmp_path, program):
     program("espeak-ng")
     heard = station.json("voice", "hear", record(tmp_path / "a.wav", 16000, "yes", "three"), "--no-wake-word")
     assert (heard["text"], heard["commands"]) == ("yes three", [])
+
+
+def test_install_names_what_is_wrong_and_is_harmless_to_repeat(station, tmp_path):
+    done = station.run("voice", "install", "--from", tmp_path, check=False)
+    assert done.returncode and "tokenizer.json" in done.stderr and len(done.stderr.splitlines()) == 1
+    (station.home.data / "speech-models/whisper-base.en").symlink_to(whisper_model())
+    assert "there already" in station.run("voice", "install").stdout
