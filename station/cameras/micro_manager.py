@@ -33,6 +33,8 @@ SETTING = re.compile(r"(Property|ConfigGroup,System,Startup),(?!Core,)([^,]*),([
 
 
 class MicroManagerCamera(ThreadedCamera):
+    reconnect_after_s = 3.0  # each attempt initialises every device
+
     def __init__(self, configuration: Path, start_up: bool):
         """With `start_up`, the first attempt to connect applies the configuration's whole Startup preset."""
         self._configuration, self._start_up, self._watch = configuration, start_up, FreezeWatch()

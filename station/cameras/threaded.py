@@ -12,7 +12,6 @@ from station.cameras.protocol import STARTING, CameraLost, CameraStarting
 from station.imaging.frame import Frame
 
 LOST_AFTER_S = 2.5
-RECONNECT_AFTER_S = 0.5
 IDLE_S = 0.25  # how long a feed that works on demand waits for a reader before it yields None
 
 # Connects, and yields frames as they arrive, or None to show that it is alive. The event is set while
@@ -22,6 +21,8 @@ Feed = Callable[[threading.Event], Generator[Frame | None, None, None]]
 
 class ThreadedCamera:
     """Hands over only frames that arrive after they are asked for, and reconnects for ever."""
+
+    reconnect_after_s = 0.5
 
     def __init__(self, name: str, feed: Feed, identity: str | None = None):
         self.name, self.identity, self.mode = name, identity or name, ""
@@ -58,7 +59,7 @@ class ThreadedCamera:
                 self._failure = str(error)
             except Exception as error:  # a driver's own words may quote the address, with its password
                 self._failure = f"failed ({type(error).__name__})"
-            self._closed.wait(RECONNECT_AFTER_S)
+            self._closed.wait(self.reconnect_after_s)
 
     def _follow(self) -> None:
         with closing(self._feed(self._wanted)) as frames:

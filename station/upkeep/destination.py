@@ -29,7 +29,8 @@ def claim(store: Store, folder: Path, new: bool) -> None:
     if not (folder / "snapshots").exists():
         if any(each.name != "lost+found" for each in folder.glob("*")):
             raise StationError(f"{folder} holds other files: give an empty folder, or an earlier backup")
-        if not new and (sign := _sign_of_absent_disk(store, folder)):
+        vanished = f"the backup that was in {folder} is not there" if folder in used_folders(store) else None
+        if not new and (sign := vanished or sign_of_absent_disk(folder)):
             raise StationError(f"{sign}: mount its disk or share, or give --new to start a backup there")
     earlier, damaged = snapshots_in(folder)
     if earlier and earlier[-1].manifest.station != store.db.get("station id"):
@@ -42,10 +43,10 @@ def claim(store: Store, folder: Path, new: bool) -> None:
         each.mkdir(0o700, parents=True, exist_ok=True)
 
 
-def _sign_of_absent_disk(store: Store, folder: Path) -> str | None:
+def sign_of_absent_disk(folder: Path) -> str | None:
     """An unmounted share is only an empty folder on the local disk, which would take the backup."""
-    if folder in used_folders(store):
-        return f"the backup that was in {folder} is not there"
+    if (folder / "snapshots").exists():
+        return None
     if not folder.parent.is_dir():
         return f"{folder.parent} does not exist"
     way = [real := folder.resolve(), *real.parents]

@@ -16,6 +16,7 @@ from station import FOLDER_NAME, shipped
 from station.errors import StationError
 from station.home import Home
 from station.settings import load_settings
+from station.upkeep.destination import sign_of_absent_disk
 
 SERVICE, BACKUP, TIMER = "station.service", "station-backup.service", "station-backup.timer"
 
@@ -76,6 +77,8 @@ class Units:
 
     def install(self, backup_to: Path | None) -> bool:
         """Writes and enables the units. False if no manager is running to start them now."""
+        if backup_to and (sign := sign_of_absent_disk(backup_to.absolute())):
+            raise StationError(f"{sign}: mount its disk or share, or first run `station backup PATH --new`")
         units, home = self.render(backup_to), self.home
         as_user = None if self.user == getpass.getuser() else pwd.getpwnam(self.user)
         subprocess.run(

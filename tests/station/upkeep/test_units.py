@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from station.errors import StationError
 from station.home import Home
 from station.upkeep.units import Units
 from tests.running import STATION, until
@@ -39,6 +40,14 @@ def test_systemd_accepts_the_units(system, tmp_path, monkeypatch, program):
             [analyze, "security", "--offline=true", "--threshold=30", tmp_path / "station.service"],
             check=True,
         )
+
+
+def test_no_timer_is_installed_for_a_share_that_is_not_there(tmp_path, monkeypatch):
+    monkeypatch.setenv("STATION_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    with pytest.raises(StationError, match="mount its disk"):
+        Units(system=False).install(tmp_path / "share/station")
+    assert not list(tmp_path.iterdir())
 
 
 def reveal(folders):
