@@ -5,6 +5,7 @@ INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint c
 .PHONY: demo test lint figures
 
 demo: .venv/installed
+	-$(BIN)/station voice install
 	$(BIN)/station demo
 
 test: .venv/installed-dev

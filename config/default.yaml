@@ -46,7 +46,8 @@ viewer:
 
 voice:
   enabled: true
-  engine: auto            # vosk wherever it has a model, else pocketsphinx; or name one
+  engine: auto            # the first of whisper, vosk and pocketsphinx that has a model; or name one
+  whisper_model: ""       # a folder; empty is the one that `station voice install` fills
   vosk_model: ""          # a folder; empty is the one that `station voice install` fills
   language: en            # reads phrases/en.yaml, beside this file if it is there
   microphone: ""          # part of a device's name; empty is the system's default

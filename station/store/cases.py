@@ -210,10 +210,9 @@ class Cases:
     def save_verdict(self, case: Case, verdict: Verdict) -> bool:
         """False if the case has changed since `case` was read."""
         with self._db.transaction():
-            sql = "UPDATE cases SET assessed = revision, suggestion = ?, headline = ? WHERE id = ? AND revision = ?"
-            if not self._db.run(
-                sql, verdict.assessment.label, verdict.assessment.headline, case.id, case.revision
-            ):
+            sql = "UPDATE cases SET assessed = revision, suggestion = ?, headline = ?"
+            said = verdict.assessment.label, verdict.assessment.headline
+            if not self._db.run(f"{sql} WHERE id = ? AND revision = ?", *said, case.id, case.revision):
                 return False
             self._db.insert("assessments", replace=True, case_id=case.id, body=pack(verdict))
             self.save_search(case, None)
