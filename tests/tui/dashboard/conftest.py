@@ -27,12 +27,12 @@ def start_case(bench, tmp_path_factory):
     folder = tmp_path_factory.mktemp("fields")
     fields = {
         workflow: draw_field(folder / f"{workflow}.png", label, workflow=workflow, size=(768, 576))
-        for workflow, label in (("tissue", "high grade"), ("smear", "CLL"))
+        for workflow, label in (("tissue", "high grade"), ("smear", None))
     }
 
     def start(name, workflow="tissue", **arguments):
         bench.send("new_case", name, workflow=workflow, **arguments)
         bench.capture(*fields[workflow])
-        return bench.settled()
+        return bench.record()
 
     return start

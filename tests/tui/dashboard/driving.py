@@ -28,14 +28,20 @@ class Driver:
     def text(self):
         return "\n".join(self.lines)
 
+    @property
+    def prose(self):
+        """The screen's words as one line, so that a sentence is found wherever it wraps."""
+        return " ".join(self.text.replace("│", " ").split())
+
     async def until(self, condition):
         end = time.monotonic() + 30
-        while not condition():
+        while not (value := condition()):
             assert time.monotonic() < end, self.text
             await asyncio.sleep(0.1)
+        return value
 
     async def sees(self, *texts):
-        await self.until(lambda: all(text in self.text for text in texts))
+        await self.until(lambda: all(text in self.text or text in self.prose for text in texts))
 
     async def loses(self, text):
         await self.until(lambda: text not in self.text)
@@ -49,14 +55,22 @@ class Driver:
             self.app.post_message(key)
         await asyncio.sleep(BY_HAND_S)
 
-    async def scan(self, barcode):
-        await asyncio.sleep(BY_HAND_S)  # its first keys are stamped in the past
-        await self.press(*barcode, "enter", gap_s=0.008)
+    async def scan(self, barcode, gap_s=0.008):
+        await asyncio.sleep(BY_HAND_S + gap_s * len(barcode))  # its first keys are stamped in the past
+        await self.press(*barcode, "enter", gap_s=gap_s)
 
-    async def click_on(self, text):
+    async def turn_to(self, tab):
+        """A tab of the Case page."""
+        await self.press("2")
+        await self.until(lambda: "[2 Case]" in self.text and "Measurements" in self.text)
+        row = next(at for at, line in enumerate(self.lines) if "Measurements" in line)
+        await self.pilot.click(offset=(self.lines[row].index(tab), row))
+        await self.sees(f"[{tab}]")
+
+    async def click_on(self, text, times=1):
         await self.sees(text)
         row = next(at for at, line in enumerate(self.lines) if text in line)
-        await self.pilot.click(offset=(self.lines[row].index(text), row))
+        await self.pilot.click(offset=(self.lines[row].index(text), row), times=times)
 
 
 @asynccontextmanager

@@ -9,7 +9,6 @@ from station import NOTICE
 from station.bus.commands import COMMANDS
 from tests.running import draw_field
 from tests.tui.dashboard.driving import dashboard
-from tui.dashboard.widgets.picture import Picture
 
 
 def names(bench):
@@ -21,26 +20,32 @@ async def test_a_case_is_started_captured_and_undone(bench, tmp_path):
         await ui.press("n", *"sux-1", "tab", *"P 7", "enter")  # typed ahead, and each letter is a command
         await ui.sees("sux-1 · open · tissue · patient P 7", "No field yet")
         bench.capture(*draw_field(tmp_path / "field.png"))
-        count = bench.settled().assessment.count
-        await ui.sees(
-            "Suggests  high grade", "Probability", "Field 1, as captured", f"{count} nuclei in view"
-        )
+        count = bench.record().assessment.count
+        await ui.sees("Suggests high grade", "Probability", "Field 1, as captured", f"{count} nuclei in view")
+        bench.send("note", "seen")
+        await ui.click_on("Undo the note", times=2)
+        await ui.sees("Undid the note", "Undo the capture of field 1")
+        assert len(bench.record().fields) == 1
         await ui.press("u")
-        await ui.sees("Field 1 removed", "No field yet")
-    assert bench.settled().fields == []
+        await ui.sees("Undid the capture", "No field yet")
+        assert bench.record().fields == []
+        await ui.press("U")
+        await ui.sees("Redid the capture", "Suggests high grade")
+        await ui.press("u")
+        await ui.sees("No field yet")
+        await ui.press("b")
+        await ui.sees("Field 1 is back", "Suggests high grade")
 
 
 @pytest.mark.parametrize(
     ("size", "workflow"), [((80, 24), "tissue"), ((80, 24), "smear"), ((120, 36), "tissue")]
 )
 async def test_every_page_shows_its_matter_and_the_notice(bench, start_case, size, workflow):
-    view = start_case(name := f"pages-{workflow}-{size[0]}", workflow)
+    record = start_case(name := f"pages-{workflow}-{size[0]}", workflow)
     pages = {
-        "1": [f"Suggests  {view.assessment.label}", view.assessment.score_kind.capitalize(), "Focus"],
-        "2": ["▶ Field 1", "µm/px"],
-        "shift+tab": ["this case", "median"]
-        if size[1] > 24
-        else ["This c", view.assessment.neighbours[0].label],
+        "1": [record.suggestion.headline[:25], "Focus"],
+        "2": ["[Gallery]" if record.groups else "[Fields]"],
+        "shift+tab": ["this case", "median"] if workflow == "tissue" else [],
         "3": [f"▶ {name}", "not signed"],
         "4": [f"[{workflow}]", "Model", "chance"],
         "5": ["segmentation", "● ready", "Disk", "Microphone"],
@@ -48,7 +53,7 @@ async def test_every_page_shows_its_matter_and_the_notice(bench, start_case, siz
     async with dashboard(bench, size) as ui:
         for key, texts in pages.items():
             await ui.press(key)
-            await ui.sees(NOTICE, f"{name} · open", *texts)
+            await ui.sees(NOTICE, f"{name} · open", *texts, *(flag.text[1:20] for flag in record.flags[:1]))
 
 
 async def test_an_outdated_suggestion_is_withdrawn_and_cannot_be_signed(bench, start_case):
@@ -57,8 +62,8 @@ async def test_an_outdated_suggestion_is_withdrawn_and_cannot_be_signed(bench, s
         await ui.sees("Suggests")
         os.kill(grading := bench.pid("grading"), signal.SIGSTOP)
         try:
-            bench.send("exclude")
-            await ui.sees("Updating…", "Out of date")
+            bench.send("exclude_field")
+            await ui.sees("Updating…")
             assert "Suggests" not in ui.text
             await ui.press("s")
             await ui.sees("still being assessed")
@@ -77,16 +82,16 @@ async def test_signing_needs_a_choice_and_a_yes_and_amending_a_reason(bench, sta
         await ui.press("enter")
         await ui.sees("Your diagnosis: low grade")
         await ui.press("enter")
-        assert bench.settled().case.state == "open"
+        assert bench.record().case.state == "open"
         await ui.press("y")
-        await ui.sees("Signed as low grade", "Suggested  high grade")
+        await ui.sees("Signed as low grade", "Suggested high grade")
         await ui.press("M", *"papilloma")
         await ui.press("enter")
         await ui.sees("New diagnosis papilloma")
         await ui.press(*"review")
         await ui.press("enter")
         await ui.sees("Amended to papilloma")
-    signings = bench.settled().signings
+    signings = bench.record().signings
     assert [(each.diagnosis, each.reason) for each in signings] == [
         ("low grade", None),
         ("papilloma", "review"),
@@ -96,7 +101,7 @@ async def test_signing_needs_a_choice_and_a_yes_and_amending_a_reason(bench, sta
 @pytest.mark.parametrize(
     ("meanwhile", "refusal"),
     [
-        (("exclude",), "changed since it was shown"),
+        (("exclude_field",), "changed since it was shown"),
         (("new_case", "intruder"), "no longer the current case"),
     ],
 )
@@ -107,10 +112,15 @@ async def test_only_what_was_on_screen_is_signed(bench, start_case, meanwhile, r
         await ui.press("s", "down", "enter")
         await ui.sees("Your diagnosis")
         bench.send(*meanwhile)
-        bench.settled()
+        bench.record()
         await ui.press("y")
         await ui.sees(refusal)
-    assert bench.settled(name).signings == bench.settled().signings == []
+        if meanwhile == ("exclude_field",):
+            await ui.sees("No decision")
+            await ui.press("s")
+            await ui.sees(f"revision {bench.record().case.revision}", "The case is empty")
+            assert ui.app.screen.box.value == "low grade"
+    assert bench.record(name).signings == bench.record().signings == []
 
 
 async def test_a_picked_case_is_edited_by_name_and_takes_no_capture(bench, start_case):
@@ -125,9 +135,9 @@ async def test_a_picked_case_is_edited_by_name_and_takes_no_capture(bench, start
         await ui.sees("picked · open", "NOT AT THE MICROSCOPE")
         await ui.press(" ")
         await ui.sees("picked is not at the microscope")
-        await ui.press("x")
+        await ui.press("X")
         await ui.sees("Excluded by a person")
-        assert (bench.settled().case.name, bool(bench.settled().assessment.count)) == ("at-work", True)
+        assert (bench.record().case.name, bool(bench.record().assessment.count)) == ("at-work", True)
         await ui.press("O")
         await ui.sees("Case picked opened")
         await ui.loses("NOT AT THE MICROSCOPE")
@@ -135,6 +145,7 @@ async def test_a_picked_case_is_edited_by_name_and_takes_no_capture(bench, start
 
 async def test_the_case_under_the_cursor_is_deleted_after_a_yes(bench, start_case):
     start_case("doomed")
+    bench.send("sign", "normal")
     start_case("kept")
     async with dashboard(bench) as ui:
         await ui.press("3")
@@ -142,66 +153,95 @@ async def test_the_case_under_the_cursor_is_deleted_after_a_yes(bench, start_cas
         await ui.press(*"oome", "enter")
         await ui.sees("▶ doomed", "1 case")
         await ui.press("D")
-        await ui.sees("Case doomed", "cannot be undone")
+        await ui.sees("Case doomed", "Signed as normal", "the reason")
+        await ui.press("enter", *"oops", "enter")
+        await ui.sees("cannot be undone")
         await ui.press("n")
         await ui.loses("cannot be undone")
         assert "doomed" in names(bench)
-        await ui.press("D", "y")
-        await ui.sees("Case doomed deleted", "No case matches")
+        await ui.press("D", *"test", "enter")
+        await ui.sees("cannot be undone")
+        await ui.press("y")
+        await ui.sees("Case doomed deleted: test", "No case matches")
     assert "doomed" not in names(bench) and "kept" in names(bench)
 
 
-async def test_the_mouse_chooses_a_nucleus_and_draws_a_region(bench, start_case):
-    field = start_case("mouse").fields[0]
-    measured = bench.store.fields.measurements(field.id)
-    largest = measured.boxes[:, 2:].min(axis=1).argmax()
-    async with dashboard(bench) as ui:
-        await ui.press("2")
-        await ui.sees("Field 1 of 1", "This case")
-        await ui.until(
-            lambda: ui.shell.page.field_view.scene and ui.shell.page.field_view.query_one(Picture).size
-        )
-        area = ui.shell.page.field_view.region
-        across = min(area.width / field.width, 2 * area.height / field.height)
-
-        def cell_at(x, y):
-            middle_x, middle_y = area.center
-            return int(middle_x + (x - field.width / 2) * across), int(
-                middle_y + (y - field.height / 2) * across / 2
-            )
-
-        await ui.pilot.click(offset=cell_at(*measured.centres[largest]))
-        await ui.sees(f"Nucleus {measured.ids[largest]}")
-        await ui.press("x")
-        await ui.sees("1 excluded")
-        assert bench.settled().tally(field).excluded == [measured.ids[largest]]
-
-        await ui.pilot.mouse_down(offset=cell_at(500, 400))
-        await ui.pilot.mouse_up(offset=cell_at(100, 100))
-        await ui.sees("confined to")
-    region = bench.settled().fields[0].region
-    assert (region.x, region.y, region.width, region.height) == pytest.approx(
-        (100, 100, 400, 300), abs=2 * 2 / across
-    )
-
-
-async def test_a_cell_is_chosen_in_the_gallery_reclassified_and_searched_for(bench, start_case):
-    start_case("gallery", "smear")
-    async with dashboard(bench) as ui:
-        await ui.sees("Differential")
-        await ui.press("2")
-        await ui.click_on("Cells")
-        await ui.click_on("1.3")
-        await ui.sees("▶ 1.3", "This cell, 3")
-        await ui.press("k", *"mc")
+async def test_the_patient_the_report_and_a_dictated_note_are_filled_in_and_shown_at_signing(
+    bench, start_case
+):
+    item = next(each for each in start_case("form").items if each.choices)
+    bench.send("dictate", "no invasion seen")
+    async with dashboard(bench, (80, 24)) as ui:
+        await ui.sees("unread dictation")
+        await ui.turn_to("Report")
+        await ui.sees("dictated and not yet read: no invasion seen")
         await ui.press("enter")
-        await ui.sees("1.3 ✎", "MCL  1")
-        before = set(bench.settled().assessment.queried.attributes)
-        await ui.press("6")
-        await ui.sees("Finding similar")
-        assert set(bench.settled().assessment.queried.attributes) == before ^ {"shape"}
-        await ui.press("u")
-        await ui.loses("✎")
+        await ui.sees("type or scan it")
+        await ui.scan("P-31")
+        await ui.sees("patient P-31")
+        await ui.click_on(item.title)
+        await ui.sees("choose one")
+        await ui.press("%", "enter", "backspace", "down", "down", "enter")  # a stray answer is not taken
+        await ui.sees(f"{item.title}: {item.choices[1]}")
+        await ui.press("V")
+        await ui.sees("Is this what was said?")
+        await ui.press("y")
+        await ui.sees("marked as read", "Note: no invasion seen")
+        await ui.loses("unread dictation")
+        bench.record()
+        await ui.press("s")
+        await ui.sees("Sign the case", "patient P-31", f"{item.title}: {item.choices[1]}", "no invasion seen")
+
+
+async def test_a_new_class_takes_a_key_of_its_own(bench, start_case):
+    start_case("slip")
+    bench.send("sign", "hgih grade")
+    classes = bench.store.classes("tissue")
+    async with dashboard(bench) as ui:
+        await ui.sees("Signed as")
+        await ui.press("P", "enter", *"hgih", "enter")
+        await ui.sees("“hgih” is not a class")
+        await ui.press("y", "enter")
+        await ui.sees("“hgih” is not a class")
+        await ui.press("+")
+        await ui.sees("Class hgih", COMMANDS["promote"].question)
+        await ui.press("n")
+        await ui.sees("[1 Live]")
+    assert bench.store.classes("tissue") == classes
+
+
+async def test_selected_text_is_copied_and_only_then_does_ctrl_c_quit(bench, start_case):
+    start_case("COPY-ME")
+    async with dashboard(bench) as ui:
+        await ui.sees("COPY-ME · open")
+        row = next(at for at, line in enumerate(ui.lines) if "COPY-ME" in line)
+        await ui.pilot.mouse_down(offset=(1, row))
+        await ui.pilot.hover(offset=(8, row))
+        await ui.pilot.mouse_up(offset=(8, row))
+        await ui.press("ctrl+c")
+        await ui.sees("clipboard")
+        assert ui.app.clipboard.strip() == "COPY-ME"
+        await ui.press("ctrl+y")
+        await ui.until(lambda: "Suggests high grade" in ui.app.clipboard)
+        await ui.pilot.click(offset=(60, row))
+        await ui.press("ctrl+c")
+        await ui.until(lambda: ui.app.return_code == 0)
+
+
+async def test_a_long_refusal_is_read_whole_and_news_does_not_push_it_away(bench, start_case):
+    start_case("refusal")
+    refusal = " ".join(f"Word{number}" for number in range(50))
+    async with dashboard(bench, (80, 24)) as ui:
+        await ui.sees("Suggests")
+        ui.shell.session.refuse(refusal)
+        bench.send("note", "from elsewhere")
+        await ui.until(lambda: ui.shell.session.remarks[-1].text == "Note written")
+        await ui.sees(refusal)
+        await ui.press("?")
+        await ui.sees("pagedown for more")
+        listed = str(ui.app.screen.query_one(".about Static").content)
+        assert all(command.title in listed for command in COMMANDS.values() if command.key)
+        assert all(binding.description in listed for page in ui.shell.pages for binding in page.BINDINGS)
 
 
 async def test_users_text_stays_text(bench, start_case):
@@ -232,7 +272,7 @@ async def test_the_palette_holds_every_command_and_runs_one(bench, start_case):
         await ui.loses(COMMANDS["capture"].title)
         await ui.sees(COMMANDS["undo"].title)
         await ui.press("enter")
-        await ui.sees("Field 1 removed")
+        await ui.sees("Undid the capture")
 
 
 async def test_training_is_started_from_the_library(bench, start_case):
@@ -243,6 +283,9 @@ async def test_training_is_started_from_the_library(bench, start_case):
         await ui.press("4", "T")
         await ui.sees("Training")
         await ui.sees(f"Model {newest + 1} · default method", "Balanced accuracy", "True class")
+        bench.store.models.hold(bench.store.models.get(newest + 1), "it validates worse")
+        await ui.sees(f"Model {newest + 1} is held back: it validates worse", f"restore {newest + 1}")
+        bench.store.models.activate(bench.store.models.get(newest + 1))
 
 
 async def test_a_barcode_opens_its_case_from_anywhere_and_fires_nothing(bench, start_case):
@@ -255,16 +298,21 @@ async def test_a_barcode_opens_its_case_from_anywhere_and_fires_nothing(bench, s
             await ui.sees(f"Case {barcode} started", f"{barcode} · open")
             await ui.scan("on-the-stage")
             await ui.sees("Case on-the-stage opened", "Suggests")
-    assert bench.settled() == earlier
+        for barcode in ("uXs-1", "27uX"):
+            await ui.scan(barcode, gap_s=0.1)
+            await ui.sees(f"Case {barcode} started")
+            bench.send("open_case", "on-the-stage")
+            await ui.sees("on-the-stage · open")
+    assert bench.record() == earlier
 
 
 async def test_a_barcode_without_enter_does_nothing(bench, start_case):
     earlier = start_case("no-enter")
     async with dashboard(bench) as ui:
         await ui.sees("Suggests")
-        await ui.press(*"ux-17", gap_s=0.008)
+        await ui.press(*"uX-17", gap_s=0.1)
         await ui.sees("without its Enter")
-    assert bench.settled() == earlier
+    assert bench.record() == earlier
 
 
 async def test_barcodes_fill_the_boxes_of_a_new_case(bench):

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from station.imaging.outlines import trace
+from station.record.case_record import ObjectRecord
 from tui.dashboard import blocks, sixels
 from tui.dashboard.charts import histogram, span
-from tui.dashboard.overlays import Scene, Viewport, paint_scene, paint_tiles
+from tui.dashboard.overlays import EXCLUDED, UNCOUNTED, Scene, Viewport, paint_scene, paint_tiles
 from tui.dashboard.theme import BACKGROUND
 
 
@@ -25,6 +26,8 @@ def test_sixels_keep_the_rows_widths_and_select_each_colour_they_define():
     strips = sixels.to_strips(pixels, 5, 3)
     assert [strip.cell_length for strip in strips] == [5, 5, 5]
     defined = re.findall(r"#(\d+);2;\d+;\d+;\d+(?:#(\d+))?", strips[-1].text)
+    width, height = sixels.cell_size()
+    assert f'"1;1;{5 * width};{3 * height}' in strips[-1].text
     assert defined and all(colour == selected for colour, selected in defined)
 
 
@@ -45,10 +48,30 @@ def test_outlines_and_clicks_land_on_the_object(coarse, zoom, shrunk):
     assert scene.object_at(*view.to_picture(x - 50, y), reach=5) is None
 
 
+def test_an_outline_has_the_records_colour_for_its_type_unless_it_does_not_count():
+    labels = np.zeros((100, 400), np.int32)
+    for number in range(1, 5):
+        labels[30:70, 100 * number - 70 : 100 * number - 30] = number
+    statuses = enumerate(("counted", "excluded", "counted before"), 1)  # the fourth is cut by the edge
+    objects = {number: ObjectRecord(1, number, status, "giant") for number, status in statuses}
+    scene = Scene(np.zeros((100, 400, 3), np.uint8), 400, 100, trace(labels), objects, {"giant": "#aa4499"})
+    canvas = paint_scene(scene, Viewport.of(scene, 400, 100), 400, 100, coarse=False)
+    assert list(map(tuple, canvas[30, 50::100])) == [(0xAA, 0x44, 0x99), EXCLUDED, UNCOUNTED, UNCOUNTED]
+
+
 def test_tiles_leave_gaps_and_take_any_shape():
     pictures = [np.full((1, 90, 3), 200, np.uint8), None, np.full((70, 30, 3), 100, np.uint8)]
     gap = BACKGROUND[0]
-    assert paint_tiles(pictures, 3, 1, 8, 4)[0, :, 0].tolist() == [200, 200, gap, gap, gap, gap, 100, 100]
+    assert paint_tiles(pictures, [None] * 3, 3, 1, 8, 4)[0, :, 0].tolist() == [
+        200,
+        200,
+        gap,
+        gap,
+        gap,
+        gap,
+        100,
+        100,
+    ]
 
 
 def test_charts_on_paper():

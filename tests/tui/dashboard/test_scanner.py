@@ -8,8 +8,9 @@ from textual.events import Key
 
 from station.bus.commands import COMMANDS
 from station.settings import DashboardSettings
-from tui.dashboard.keys import COMMAND_BY_CHARACTER
-from tui.dashboard.scanner import Scanner
+from tui.dashboard.keyboard import LOOKING_KEYS
+from tui.dashboard.keys import COMMAND_BY_CHARACTER, KEYED_COMMANDS
+from tui.dashboard.scanner import Effect, Scanner
 from tui.dashboard.shell import PAGES, Shell
 
 GAP_S = 0.025
@@ -17,37 +18,52 @@ quickly = settings(max_examples=60, derandomize=True, deadline=None)
 ids = st.text(string.ascii_letters + string.digits + "-/. ", min_size=3, max_size=30)
 
 
-def runs_of(names, gaps_s):
+def runs_of(names, gaps_s, effect=None):
     scanner, runs, now = Scanner(GAP_S), [], 0.0
     for name, gap_s in zip(names, gaps_s, strict=False):
         key, now = Key(name, name if len(name) == 1 else None), now + gap_s
         key.time = now
-        runs += scanner.feed(key)
+        runs += scanner.ended_before(key)
+        runs += scanner.feed(key, effect or (Effect.LOOKS if name in LOOKING_KEYS else Effect.ACTS))
     return runs + scanner.release()
 
 
 @quickly
-@given(ids, st.floats(0, 0.024), st.lists(st.floats(0, 0.14), min_size=30, max_size=30))
-def test_a_scan_is_one_run_even_when_it_stutters(barcode, first_gap_s, later_gaps_s):
-    (run,) = runs_of([*barcode, "enter"], [0, first_gap_s, *later_gaps_s])
+@given(ids, st.lists(st.floats(0, 0.145), min_size=31, max_size=31))
+def test_a_slow_or_stuttering_scan_is_read_whole_and_none_of_its_letters_gets_through(barcode, gaps_s):
+    *earlier, run = runs_of([*barcode, "enter"], gaps_s)
+    assert {key.key for each in earlier for key in each.keys} <= LOOKING_KEYS
     assert (run.scanned, run.text) == (True, barcode)
 
 
 @quickly
-@given(ids, st.lists(st.floats(0.026, 1), min_size=31, max_size=31))
+@given(ids, st.lists(st.floats(0.151, 1), min_size=31, max_size=31))
 def test_a_persons_keys_all_pass_in_order(text, gaps_s):
     runs = runs_of([*text, "enter"], gaps_s)
-    assert all(run.by_hand for run in runs)
+    assert all(run.by_hand and not run.scanned for run in runs)
     assert [key.key for run in runs for key in run.keys] == [*text, "enter"]
 
 
-def test_a_key_is_held_for_one_gap_and_no_longer():
+@quickly
+@given(ids, st.lists(st.floats(0.026, 0.15), min_size=31, max_size=31))
+def test_a_quick_typist_in_a_box_is_no_scanner(text, gaps_s):
+    assert all(run.by_hand and not run.scanned for run in runs_of([*text, "enter"], gaps_s, Effect.TYPES))
+
+
+@pytest.mark.parametrize(
+    ("effect", "held_s"), [(Effect.ACTS, 0.15), (Effect.LOOKS, GAP_S), (Effect.TYPES, GAP_S)]
+)
+def test_only_a_key_that_acts_is_held_for_a_slow_scanner(effect, held_s):
     scanner, key = Scanner(GAP_S), Key("u", "u")
-    assert scanner.feed(key) == []
-    assert scanner.due == key.time + GAP_S
+    assert scanner.feed(key, effect) == []
+    assert scanner.due - key.time == pytest.approx(held_s)
 
 
-@pytest.mark.parametrize(("after", "stall_s"), [(1, 0.1), (2, 0.3), (4, 1.9)])
+def test_the_last_letters_of_a_scan_that_was_held_up_do_not_act():
+    assert not any(run.by_hand for run in runs_of("H27-ux", [0.05] * 4 + [0.5, 0.5]))
+
+
+@pytest.mark.parametrize(("after", "stall_s"), [(2, 0.3), (4, 1.9)])
 def test_a_scan_that_is_held_up_gives_no_part_of_an_id_and_can_be_repeated(after, stall_s):
     keys = [*"H27-0093", "enter"]
     gaps_s = [0.004] * after + [stall_s] + [0.004] * (8 - after) + [0.5] + [0.004] * 8
@@ -66,8 +82,9 @@ def test_two_fingers_and_a_held_key_are_a_hand(keys, by_hand):
 
 
 def test_every_command_has_a_key_of_its_own():
-    assert sorted(COMMAND_BY_CHARACTER.values()) == sorted(COMMANDS)
+    assert sorted(COMMAND_BY_CHARACTER.values()) == sorted(command.name for command in KEYED_COMMANDS)
     taken = {key for kind in (Shell, *PAGES) for key in kind._merged_bindings.key_to_bindings}
+    assert all(binding.description for kind in (Shell, *PAGES) for binding in kind.BINDINGS)  # `?` shows it
     assert "t" in taken and not taken & {command.key for command in COMMANDS.values()}
 
 

@@ -1,5 +1,8 @@
 """The dashboard while the daemon, the camera and the disk come and go."""
 
+from station.bus.commands import COMMANDS
+from station.record.waiting import waiting_pictures
+from tests.receiver import Receiver
 from tests.running import Station, draw_field
 from tests.tui.dashboard.driving import dashboard
 
@@ -24,7 +27,7 @@ async def test_it_starts_first_shows_the_live_view_takes_pedals_and_outlives_the
             await ui.sees("✔ Field 1")
             await ui.press("b")
             await ui.sees("✘ Voice")  # the voice service's own answer
-            assert len(station.settled().fields) == 1
+            assert len(station.record().fields) == 1
 
             station.stop()
             await ui.press("1")
@@ -32,29 +35,51 @@ async def test_it_starts_first_shows_the_live_view_takes_pedals_and_outlives_the
             station.start()
             await ui.sees("● ready")
             await ui.press("u")
-            await ui.sees("Field 1 removed")
+            await ui.sees("Undid the capture of field 1")
 
 
-async def test_waiting_pictures_and_a_full_disk_are_seen_from_every_page(tmp_path):
+async def test_standing_faults_take_one_line_and_waiting_pictures_are_taken_one_by_one(tmp_path):
     (folder := tmp_path / "camera").mkdir()
-    draw_field(folder / "early.png")
-    with Station(tmp_path / "home", NO_VOICE + "reserve_mb: 1000000000") as station:
-        station.start(folder)
+    for seed, name in enumerate(("first", "second", "third")):
+        draw_field(folder / f"{name}.png", seed=seed, size=(256, 192))
+    receiver = Receiver("reject")
+    config = f"voice: {{microphone: no such device}}\nhandoff: {{to: '{receiver.to}'}}"
+    with receiver, Station(tmp_path / "home", config) as station:
+        station.start(folder).send("new_case", "W-1", patient="P1")
         async with dashboard(station, (80, 24)) as ui:
             for key in "12345":
                 await ui.press(key)
-                await ui.sees(f"[{key} ", "1 picture waiting", "disk is full")
-            await ui.press("W", "y")
-            await ui.loses("1 picture waiting")
+                await ui.sees(f"[{key} ", "3 pictures waiting", "▲ not listening")
+            await ui.press("1", "w")
+            await ui.sees("Case W-1 · patient P1", "first.png", "second.png", "third.png")
+            await ui.until(lambda: ui.app.screen.query_one("FieldView").scene)
+            second, third = (each.name for each in waiting_pictures(station.store)[1::-1])
+            await ui.press("down", "enter")
+            await ui.sees("2 pictures waiting", "Field 1, as captured")
+            assert [field.source for field in station.record().fields] == [second]
+            await ui.press("W")
+            await ui.sees(third)
+            await ui.press("a")
+            await ui.sees("Every waiting picture", COMMANDS["dismiss_waiting"].question)
+            await ui.press("y")
+            await ui.loses("pictures waiting")
+
+            station.send("sign", "normal")
+            await ui.press("5", *["down"] * 5)
+            trouble = await ui.until(lambda: (each := station.client.status().of("handoff")).trouble and each)
+            await ui.sees("microphone: ", trouble.detail, "sends it again")
+            receiver.manner = "accept"
+            await ui.press("L")
+            await ui.sees(COMMANDS["send_again"].question)
+            await ui.press("y")
+            await ui.until(lambda: receiver.accepted)
+            await ui.loses("sends it again")
 
 
-async def test_a_missing_microphone_is_one_line_everywhere_and_explained_in_health(tmp_path):
-    with Station(tmp_path, "voice: {microphone: no such device}") as station:
-        station.start()
-        async with dashboard(station, (80, 24)) as ui:
-            await ui.sees("Voice has no working microphone")
-            await ui.press("5", *["down"] * 4)
-            await ui.sees("Voice has no working microphone", "microphone: ")
+async def test_a_full_disk_is_told(tmp_path):
+    with Station(tmp_path, NO_VOICE + "reserve_mb: 1000000000") as station:
+        async with dashboard(station.start(), (80, 24)) as ui:
+            await ui.sees("disk is full")
 
 
 async def test_cases_are_paged_and_filtered_without_a_daemon(station):

@@ -33,6 +33,8 @@ def test_a_scanner_and_a_pedal_as_a_terminal_sends_them(bench):
         terminal.read(30, until="✘ Voice")
         terminal.type("Sqx-0042\r\n")
         terminal.read(30, until="Case Sqx-0042 started")
+        terminal.type("\x19")  # ctrl+y
+        terminal.read(30, until="\x1b]52;c;")
         terminal.type("q")
         terminal.read(30, until="\x1b[?1049l")
         assert terminal.process.wait(30) == 0

@@ -36,7 +36,8 @@ def troubles(session: Session) -> Iterator[str]:
         if service.state == "restarting":
             yield f"the {service.name} service is restarting"
         elif service.trouble and service.name != "voice":
-            yield service.detail + f" (press {key_of('take_waiting')})" * bool(service.values.get("waiting"))
+            pictures_wait = service.name == "capture" and bool(service.values.get("waiting"))
+            yield service.detail + f" (press {key_of('take_waiting')})" * pictures_wait
 
 
 def remark_line(remark: Remark) -> Content:

@@ -94,7 +94,7 @@ def _result_lines(record: CaseRecord | None, width: int, whole: bool) -> list[Co
     changes = [line(("✎ ", MUTED), each) for each in record.changes]
     return paragraphs(
         diagnosis_lines(record),
-        [*_suggestion(record), line((record.count_text, MUTED))],
+        _suggestion(record) + [line((record.count_text, MUTED))] * (not record.updating),
         _scores(record, min(width, MOST_SCORE_WIDTH)),
         quantities,
         changes,
