@@ -1,4 +1,4 @@
-"""The spores workflow through each client. `test_third_workflow.py` runs this, with that workflow in place."""
+"""The spores workflow through each client. `test_third_workflow.py` runs this with it in place."""
 
 import asyncio
 import json

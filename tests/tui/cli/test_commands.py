@@ -48,7 +48,7 @@ def test_from_a_table_to_a_signed_case(station, index, tmp_path):
     assert "confirm" in station.run("case", "delete", name, check=False).stderr
     station.stop()
     text = station.run("case", "show", name).stdout
-    assert f"Case {name} " in text and "Signed as high grade" in text and "area_um2" in text
+    assert f"Case {name} " in text and "Signed as high grade" in text and "Median nuclear area" in text
     assert [entry["action"] for entry in station.json("case", "history", name)["history"]] == [
         "new_case",
         "capture",
