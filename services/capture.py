@@ -5,12 +5,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from services.base import Service
 from services.pulse import TICK_S, Handover
-from station.bus.live import LEASE_S, LiveFrame
 from station.bus.messages import Event, Reply, Request
 from station.cameras.folder import FolderCamera
 from station.cameras.protocol import Camera
@@ -18,6 +16,7 @@ from station.cameras.sources import open_camera
 from station.cameras.virtual import VirtualMicroscope
 from station.casework.automatic import Automatic, Mode
 from station.casework.calibration import Calibrator, Shot, objective_name
+from station.casework.follower import Follower
 from station.casework.intake import Intake
 from station.casework.navigator import Navigator, show_worst_area
 from station.casework.target import case_of
@@ -27,14 +26,9 @@ from station.errors import StationError
 from station.imaging.decode import decode_picture
 from station.imaging.encode import encode_lossless
 from station.imaging.frame import Frame
-from station.imaging.quality import judge
-from station.imaging.resize import shrink
 from station.slides.pose import Pose
-from station.slides.tracker import Track
-from station.store.cases import Case
 from station.support.text import counted, parse_mpp
 
-LIVE_LONGEST_SIDE = 2048
 NO_CAMERA = "no camera: give `station run` a --source, or capture files"
 
 
@@ -60,9 +54,14 @@ class Capture(Service):
             )
         if self.store.db.get("watching a folder", False) != bool(self._folder):
             self.store.db.set("watching a folder", bool(self._folder))
-        self._frames = self.bus.newest_out("frames")
-        self._live_until = 0.0
-        self._shown: Frame | None = None
+        self._follower = self._viewfinder and Follower(
+            self.store,
+            self._viewfinder,
+            self._calibrator,
+            self._navigator,
+            self._automatic,
+            self.bus.newest_out("frames").send,
+        )
         self._refusal = ""  # of the last capture that nobody asked for
         self._health: tuple[float, dict[str, Any]] = 0.0, {}
         decode_picture(encode_lossless(np.zeros((8, 8, 3), np.uint8)), "warm-up")
@@ -168,9 +167,8 @@ class Capture(Service):
         self._refusal, self._health = reply.text if reply.refused else "", (0.0, {})
 
     def notice(self, event: Event) -> None:
-        if event.topic == "live.wanted" and self._viewfinder:
-            self._live_until = time.monotonic() + LEASE_S
-            self._viewfinder.watch(LEASE_S)
+        if event.topic == "live.wanted" and self._follower:
+            self._follower.renew_lease()
         elif event.values.get("command") == "undo" and self._automatic.mode == "survey":
             self._announce(self._automatic.switch_off())  # or it would capture the field again
 
@@ -181,40 +179,9 @@ class Capture(Service):
             if reply := self._folder.take_next():
                 self._announce(reply)
                 return True
-        if self._viewfinder:
-            self._follow_view(self._viewfinder)
+        if self._follower and (reply := self._follower.follow()):
+            self._announce(reply, **{"survey": True} if self._automatic.mode == "survey" else {})
         return False
-
-    def _follow_view(self, viewfinder: Viewfinder) -> None:
-        automatic, watched, raw = self._automatic.mode, time.monotonic() < self._live_until, viewfinder.newest
-        if not (automatic or watched):
-            return
-        case = self.store.cases.current()
-        if automatic:
-            viewfinder.watch(2 * TICK_S)
-            if news := self._automatic.news(case):
-                self._announce(Reply(news))
-                return
-        if raw is None or raw is self._shown:
-            return
-        if self._shown and raw.rgb is self._shown.rgb and raw.taken - self._shown.taken < TICK_S:
-            return  # a folder's picture, which has not changed
-        self._shown, shot = raw, self._calibrator.shot(raw)
-        quality = judge(shot.frame)
-        self._navigator.follow(case, shot.frame, quality)
-        if watched:
-            frame, track = _for_live(shot.frame, self._navigator.track)
-            self._frames.send(LiveFrame(frame, quality, self._workflow_of(case), track, self._navigator.view))
-        if automatic and case:
-            try:
-                reply = self._automatic.consider(case, raw, shot, quality)
-            except (StationError, OSError) as error:
-                reply = Reply(f"{self._automatic.switch_off().text}: {error}", refused=True)
-            if reply:
-                self._announce(reply, **{"survey": True} if automatic == "survey" else {})
-
-    def _workflow_of(self, case: Case | None) -> str:
-        return case.workflow if case else self.settings.workflow
 
     def health(self) -> dict[str, Any]:
         if time.monotonic() - self._health[0] > TICK_S / 2:
@@ -254,13 +221,6 @@ class Capture(Service):
 
 def _camera_text(camera: Camera) -> str:
     return f"{camera.name}: {camera.mode}" if camera.mode else camera.name
-
-
-def _for_live(frame: Frame, track: Track | None) -> tuple[Frame, Track | None]:
-    rgb = shrink(frame.rgb, LIVE_LONGEST_SIDE)
-    factor = rgb.shape[1] / frame.rgb.shape[1]
-    track = track and msgspec.structs.replace(track, x=track.x * factor, y=track.y * factor)
-    return msgspec.structs.replace(frame, rgb=rgb, mpp=frame.mpp and frame.mpp / factor), track
 
 
 if __name__ == "__main__":

@@ -56,6 +56,7 @@ class Declaration(msgspec.Struct, frozen=True, kw_only=True):
     rectangle: Literal["confines", "adds"] = "confines"  # a drawn one limits the field, or points out a cell
     library_of_objects: bool = False  # whether single objects can be confirmed into the library
     slide_mpp: float = 0.5  # µm per pixel at which a whole-slide file is read
+    simulated_settings: str = "{}"  # its section of the configuration, in YAML, for its drawn slides
     report: str = ""  # the shipped template of its structured report, in config/reports
 
     @property

@@ -45,7 +45,7 @@ def demo(
     from station.cameras.sources import SIMULATED_MPP
     from station.casework.file_capture import send_file, wait_until_assessed
     from station.library.simulated import draw_table
-    from station.workflows.registry import check_name
+    from station.workflows.registry import check_name, declaration_of
 
     workflow, headless = check_name(workflow or "tissue"), headless or as_json or not sys.stdout.isatty()
     library, shown = _real_pictures(folder, mpp) if folder else (None, [])
@@ -54,7 +54,8 @@ def demo(
     with tempfile.TemporaryDirectory(prefix="station-demo-") as scratch:
         os.environ["STATION_HOME"] = scratch
         home = Home.find()
-        home.config.write_text(f"workflow: {workflow}\nsource: {'none' if folder else 'sim'}\n")
+        simulated = f"source: sim\n{workflow}: {declaration_of(workflow).simulated_settings}\n"
+        home.config.write_text(f"workflow: {workflow}\n{'' if folder else simulated}")
         store = open_store()
         if library := library if folder else draw_table(workflow, Path(scratch), SIMULATED_MPP):
             say(

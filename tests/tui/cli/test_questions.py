@@ -25,7 +25,8 @@ def at_a_terminal(station, *arguments, answer):
     )
     shown = b""
     while b"[y/N]" not in shown:
-        assert (more := os.read(process.stderr.fileno(), 4096)), shown
+        more = os.read(process.stderr.fileno(), 4096)
+        assert more, shown
         shown += more
     yield shown.decode()
     os.write(keyboard, answer + b"\n")
