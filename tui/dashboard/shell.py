@@ -1,6 +1,5 @@
 """The one screen: the bars that are always there, round the page that is showing."""
 
-import time
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -24,7 +23,6 @@ from tui.dashboard.widgets.panel import Panel
 from tui.dashboard.widgets.picture import Graphics
 
 PAGES = (LivePage, CasePage, CasesPage, LibraryPage, HealthPage)
-DOUBLE_CLICK_S = 0.5
 
 
 class Shell(Screen[None]):
@@ -47,7 +45,6 @@ class Shell(Screen[None]):
         self._top = TopBars(self.session, [kind.TITLE for kind in PAGES])
         self._bottom = BottomBars(self.session)
         self._redraw_due = False
-        self._clicked = "", 0.0
 
     def compose(self) -> ComposeResult:
         yield self._top
@@ -91,10 +88,7 @@ class Shell(Screen[None]):
             self._bottom.show(self.page.hints(), isinstance(self.page, PicturePage))
 
     def action_command(self, name: str) -> None:
-        """For a click on a command's hint. A double click acts once."""
-        (earlier, at), self._clicked = self._clicked, (name, time.monotonic())
-        if earlier != name or time.monotonic() - at > DOUBLE_CLICK_S:
-            self.controls.run(name)
+        self.controls.run(name)
 
     def action_copy_or_quit(self) -> None:
         if self.selections:

@@ -154,7 +154,7 @@ async def test_the_case_under_the_cursor_is_deleted_after_a_yes(bench, start_cas
         await ui.sees("▶ doomed", "1 case")
         await ui.press("D")
         await ui.sees("Case doomed", "Signed as normal", "the reason")
-        await ui.press("enter", *"oops", "enter")
+        await ui.press(*"oops", "enter", "enter")
         await ui.sees("cannot be undone")
         await ui.press("n")
         await ui.loses("cannot be undone")
@@ -181,7 +181,10 @@ async def test_the_patient_the_report_and_a_dictated_note_are_filled_in_and_show
         await ui.sees("patient P-31")
         await ui.click_on(item.title)
         await ui.sees("choose one")
-        await ui.press("%", "enter", "backspace", "down", "down", "enter")  # a stray answer is not taken
+        await ui.press("%", "enter")  # a stray answer is not taken
+        await ui.press("backspace")
+        await ui.sees(item.choices[1])
+        await ui.press("down", "down", "enter")
         await ui.sees(f"{item.title}: {item.choices[1]}")
         await ui.press("V")
         await ui.sees("Is this what was said?")
@@ -199,7 +202,7 @@ async def test_a_new_class_takes_a_key_of_its_own(bench, start_case):
     classes = bench.store.classes("tissue")
     async with dashboard(bench) as ui:
         await ui.sees("Signed as")
-        await ui.press("P", "enter", *"hgih", "enter")
+        await ui.press("P", *"hgih", "enter", "enter")
         await ui.sees("“hgih” is not a class")
         await ui.press("y", "enter")
         await ui.sees("“hgih” is not a class")

@@ -51,7 +51,7 @@ async def test_the_mouse_chooses_a_nucleus_and_draws_a_region_and_slips_do_nothi
         await ui.pilot.click(offset=cell_at(*measured.centres[largest]))
         await ui.sees(f"Nucleus {(number := int(measured.ids[largest]))} of field 1")
         await ui.press("k", *"str", "enter")
-        await ui.sees("stromal · was epithelial")
+        await ui.sees("stromal · changed from")
         assert decisions(bench.record()) == {(field.id, number): "stromal"}
         await ui.press("x")
         await ui.sees("1 excluded")

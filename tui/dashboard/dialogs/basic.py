@@ -1,7 +1,7 @@
 """A line of text, and a yes or no."""
 
 from collections.abc import Sequence
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -46,6 +46,14 @@ class Dialog(ModalScreen[T]):
     def body(self) -> ComposeResult:
         raise NotImplementedError
 
+    def answer(self, result: T) -> None:
+        """Only once: a second Enter may be on its way already, and must not close the next question."""
+        if self.is_active:
+            self.dismiss(result)
+
+    async def action_dismiss(self, result: Any = None) -> None:
+        self.answer(result)
+
     def on_mount(self) -> None:
         self.set_focus(next(iter(self.query(Input)), None))
         self.screen_layout_refresh_signal.subscribe(self, lambda _: self._share_height())
@@ -81,6 +89,7 @@ class Ask(Dialog[str]):
         super().__init__(title, about)
         self._choices, self._optional, self._others = choices, optional, others
         self._offered: list[str] = []
+        self._typed: str | None = None  # what `_offered` answers
         self.box = Input(text, example, compact=True, select_on_focus=bool(choices) or scannable)
         self.box.set_class(scannable, "scannable")
         self._list = OptionList(compact=True)
@@ -97,7 +106,9 @@ class Ask(Dialog[str]):
         self.on_input_changed()
 
     def on_input_changed(self) -> None:
-        typed = self.box.value.strip()
+        if (typed := self.box.value.strip()) == self._typed:
+            return
+        self._typed = typed
         exact = spelt_as(typed, self._choices)
         begun = [each for each in self._choices if class_key(each).startswith(class_key(typed))]
         own = [typed] if typed and self._others else []
@@ -109,16 +120,18 @@ class Ask(Dialog[str]):
         self._list.highlighted = 0 if typed and self._offered else None
 
     def action_move(self, step: int) -> None:
+        self.on_input_changed()  # its message may still be behind this key
         (self._list.action_cursor_down if step > 0 else self._list.action_cursor_up)()
 
     def on_input_submitted(self) -> None:
+        self.on_input_changed()
         if self._list.highlighted is not None:
-            self.dismiss(self._offered[self._list.highlighted])
+            self.answer(self._offered[self._list.highlighted])
         elif self._optional:
-            self.dismiss("")
+            self.answer("")
 
     def on_option_list_option_selected(self, message: OptionList.OptionSelected) -> None:
-        self.dismiss(self._offered[message.option_index])
+        self.answer(self._offered[message.option_index])
 
 
 class Confirm(Dialog[bool]):
@@ -142,5 +155,5 @@ class Confirm(Dialog[bool]):
         yield Panel(lambda _: [answers], classes="keys")
 
     def on_key(self, event: Key) -> None:
-        if event.character == self._key and self.is_active:
-            self.dismiss(True)
+        if event.character == self._key:
+            self.answer(True)

@@ -53,6 +53,6 @@ class NewCase(Dialog[tuple[str, str | None, str]]):
 
     def on_input_submitted(self) -> None:
         if self._case.value.strip():
-            self.dismiss((self._case.value, self._patient.value.strip() or None, NAMES[self._workflow]))
+            self.answer((self._case.value, self._patient.value.strip() or None, NAMES[self._workflow]))
         else:
             self._case.focus()

@@ -83,8 +83,8 @@ class Waiting(Dialog[list[WaitingPicture]]):
         (self._list.action_cursor_down if step > 0 else self._list.action_cursor_up)()
 
     def action_one(self) -> None:
-        self.dismiss([self._chosen])
+        self.answer([self._chosen])
 
     def action_all(self) -> None:
         if self._all_too:
-            self.dismiss(self._pictures)
+            self.answer(self._pictures)

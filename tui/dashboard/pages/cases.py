@@ -207,7 +207,7 @@ def _cells(case: Case, wide: bool, current: bool) -> list[Part]:
     name = line(
         ("sim ", WARNING) if simulated and not wide else None, case.name, (" ●", GOOD) if current else None
     )
-    suggestion = ("updating…", MUTED) if case.stale else case.suggestion or ("–", MUTED)
+    suggestion = ("updating…", MUTED) if case.stale else case.suggestion or case.headline or ("–", MUTED)
     diagnosis = (f"✔ {case.diagnosis}", GOOD) if case.diagnosis else ("not signed", MUTED)
     started = local_time(case.created)[: 16 if wide else 10]
     return [name, (started, MUTED), suggestion, diagnosis, case.patient, (case.workflow, MUTED), simulated]

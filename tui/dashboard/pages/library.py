@@ -11,6 +11,7 @@ from textual.content import Content
 
 from station.bus.commands import Command
 from station.record.colours import class_colours
+from station.record.reader import library_classes
 from station.store.models import ModelRecord
 from station.store.store import Store
 from station.support.text import capitalised, counted, local_time
@@ -55,12 +56,12 @@ def read_library(store: Store, workflow: str, earlier: Library | None) -> Librar
     references, models, settings = store.references, store.models, store.settings.of(workflow)
     with store.db.snapshot():
         model, held = models.active(workflow, settings.method), models.waiting(workflow, settings.method)
-        newest, by_age = held or model, [*settings.known_classes, *references.classes_by_age(workflow)]
+        newest = held or model
         kept = earlier.validation if earlier and earlier.model == model else None
         return Library(
             workflow,
             store.classes(workflow),
-            class_colours(declaration_of(workflow), by_age),
+            class_colours(declaration_of(workflow), library_classes(store, workflow)),
             references.classes(workflow),
             references.scheme(workflow),
             references.simulated,

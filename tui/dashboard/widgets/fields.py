@@ -117,15 +117,13 @@ def removed_text(field: StoredField) -> str:
 
 def object_line(record: CaseRecord, found: ObjectRecord) -> Content:
     number = next((each.number for each in record.fields if each.id == found.field), "?")
-    by_person = f"was {found.changed_from}; changed by a person" if found.changed_from else "by a person"
     return joined(
         [
             (f"{capitalised(record.noun[0])} {found.id} of field {number}", "bold"),
             found.caption if isinstance(found, ExhibitLine) else None,
             classed(found.type, record.colours) if found.type else None,
-            (by_person, MUTED) if found.decided_by == "person" else None,
+            found.decision,
             (found.status, WARNING) if found.status != "counted" else None,
-            *(f"{'a' if yes else 'not a'} {name}" for name, yes in found.marks.items()),
             warning(found.review) if found.review else None,
         ]
     )

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from textual.containers import Container
 from textual.content import Content
+from textual.events import Click
 from textual.widget import Widget
 from textual.widgets import Static
 
@@ -30,6 +31,11 @@ class Panel(Static):
 
     def on_mount(self) -> None:
         self.redraw()
+
+    def on_click(self, event: Click) -> None:
+        """A double click acts once: by its second half, Undo may stand for another step."""
+        if event.chain > 1 and "@click" in event.style.meta:
+            event.prevent_default()
 
     def redraw(self) -> None:
         width = self.size.width or self.app.size.width

@@ -74,6 +74,7 @@ def diagnosis_lines(record: CaseRecord) -> list[Content]:
     *earlier, last = record.signings
     return [
         line((f"✔ {last.title}", f"bold {GOOD}"), (last.text.removeprefix(last.title), MUTED)),
+        *([line(record.delivery)] if record.delivery else []),
         *(line((f"Earlier: {each.text}", MUTED)) for each in reversed(earlier)),
     ]
 
@@ -95,10 +96,10 @@ def _result_lines(record: CaseRecord | None, width: int, whole: bool) -> list[Co
     return paragraphs(
         diagnosis_lines(record),
         _suggestion(record) + [line((record.count_text, MUTED))] * (not record.updating),
+        note_lines(record),
         _scores(record, min(width, MOST_SCORE_WIDTH)),
         quantities,
         changes,
-        note_lines(record),
     )
 
 

@@ -64,23 +64,17 @@ def queried(record: CaseRecord) -> tuple[FieldRecord | None, int | None]:
 def caption(record: CaseRecord, neighbour: Neighbour) -> list[Content]:
     return [
         classed(neighbour.label, record.colours),
-        line((number(neighbour.distance), MUTED), _votes(record, neighbour) * " ✔ vote"),
+        line((number(neighbour.distance), MUTED), neighbour.votes * " ✔ vote"),
     ]
 
 
 def votes_line(record: CaseRecord) -> Content:
     if not (neighbours := record.similar.neighbours):
         return line((record.similar.reason or "", MUTED))
-    voters = [each for each in neighbours if _votes(record, each)]
-    counts = Counter(each.label for each in voters or neighbours).most_common()
+    counts = Counter(each.label for each in neighbours if each.votes).most_common()
     return line(
-        ("votes: " * bool(voters), MUTED), joined((f"{count} {label}" for label, count in counts), ", ")
+        ("votes: " * bool(counts), MUTED), joined((f"{count} {label}" for label, count in counts), ", ")
     )
-
-
-def _votes(record: CaseRecord, neighbour: Neighbour) -> bool:
-    """A model whose scores may not be shown has no votes to show either."""
-    return neighbour.votes and record.assessment.scores_shown
 
 
 def switches_line(record: CaseRecord) -> Content:
