@@ -1,26 +1,38 @@
-"""python -m training.smear STEP WORK_FOLDER [MINUTES] [RATE]. The model cards list the runs."""
+"""Trains one smear network and exports it. docs/models.md lists the runs that made the shipped ones."""
 
 import argparse
-from importlib import import_module
 from pathlib import Path
 
+import cv2
 import torch
 
-from training.smear import sources
+from station.workflows.smear import networks
+from training.smear import descriptor, finder, outliner
+from training.smear.sources import LABORATORIES, Sources
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("step", choices=["masks", "outliner", "redraw", "finder", "descriptor"])
-parser.add_argument("work", type=Path, help="a folder for masks and checkpoints")
-parser.add_argument("minutes", type=float, nargs="?", default=5, help="of CPU time")
-parser.add_argument("rate", type=float, nargs="?", default=4e-3, help="the peak learning rate")
-arguments = parser.parse_args()
+TRAINERS = {"finder": finder, "outliner": outliner, "descriptor": descriptor}
 
-torch.set_num_threads(1)
-torch.manual_seed(0)
-arguments.work.mkdir(parents=True, exist_ok=True)
-if arguments.step == "masks":
-    sources.prepare_pbc(arguments.work)
-elif arguments.step == "redraw":
-    import_module("training.smear.redraw").run(arguments.work)
-else:
-    import_module(f"training.smear.{arguments.step}").run(arguments.work, arguments.minutes, arguments.rate)
+
+def main(arguments=None):
+    parser = argparse.ArgumentParser("python -m training.smear", description=__doc__)
+    parser.add_argument("network", choices=TRAINERS)
+    parser.add_argument("work", type=Path, help="a folder for outlined pictures and checkpoints")
+    parser.add_argument("--steps", type=int)
+    parser.add_argument("--rate", type=float, help="the peak learning rate")
+    parser.add_argument("--start", type=Path, help="an earlier export, or for the descriptor a checkpoint")
+    parser.add_argument("--without", nargs="+", default=[], choices=LABORATORIES, help="sets to leave out")
+    parser.add_argument("--pictures", type=int, help="the most to take from each set, for a quick trial")
+    parser.add_argument("--out", type=Path, help="where to export, if not over the shipped network")
+    given = parser.parse_args(arguments)
+
+    cv2.setNumThreads(1)
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    given.work.mkdir(parents=True, exist_ok=True)
+    trainer, sources = TRAINERS[given.network], Sources(given.work, tuple(given.without), given.pictures)
+    out = given.out or networks.path(given.network)
+    trainer.run(sources, given.steps or trainer.STEPS, given.rate or trainer.RATE, given.start, out)
+
+
+if __name__ == "__main__":
+    main()

@@ -102,6 +102,29 @@ def photograph(random, stain, strength, blur_px):
     return (1 - np.clip(light, 0, 1.2)).transpose(2, 0, 1)
 
 
+def coarsened(random, absorbed, shrink):
+    """A network's input as it is after a camera with `shrink` times fewer pixels across, and JPEG."""
+    side = absorbed.shape[1]
+    small = max(round(side / shrink), 8)
+    light = cv2.convertScaleAbs(cv2.merge(list(1 - absorbed)), alpha=210)
+    light = cv2.resize(light, (small, small), interpolation=cv2.INTER_AREA)
+    quality = cv2.IMWRITE_JPEG_QUALITY, int(random.integers(55, 98))
+    light = cv2.imdecode(cv2.imencode(".jpg", light, quality)[1], cv2.IMREAD_COLOR)
+    return 1 - cv2.resize(light, (side, side)).transpose(2, 0, 1) / np.float32(210)
+
+
+def precipitate(random, stain, centre, mpp):
+    """Adds a cluster of dark grains of stain, or a speck of dirt, at (x, y)."""
+    grains = np.zeros(stain.shape[:2], np.uint8)
+    count, spread_um = int(log_uniform(random, 4, 90)), random.uniform(1, 4.5)
+    grain_um = log_uniform(random, 0.2, 0.8)
+    for place in centre + random.normal(0, spread_um / mpp, (count, 2)):
+        radius = grain_um * random.uniform(0.5, 1.5) / mpp
+        cv2.circle(grains, (16 * place).astype(int).tolist(), int(16 * radius), 255, -1, cv2.LINE_AA, 4)
+    colour = random.uniform(0.8, 2.4) * np.array([1, random.uniform(1, 1.4), random.uniform(0.5, 1.1)])
+    return stain + cv2.transform(soft(grains, random.uniform(0.4, 1)), np.diag(colour / 255))
+
+
 def cut_off(random, margin):
     """The part of a square that lies beyond the edge of an imagined picture."""
     depth = random.integers(1, margin)

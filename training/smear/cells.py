@@ -19,14 +19,11 @@ class Cell(NamedTuple):
 def cells_of(pictures):
     cells = []
     for rgb, parts, label in pictures:
-        if parts is None:
-            continue
         count, pieces, statistics, centres = cv2.connectedComponentsWithStats((parts > 0).view(np.uint8))
         for piece in range(1, count):
-            if (area := statistics[piece, cv2.CC_STAT_AREA]) > 250:
-                cells.append(
-                    Cell(rgb, parts * (pieces == piece), centres[piece], (area / 0.785) ** 0.5, label)
-                )
+            if (area := statistics[piece, cv2.CC_STAT_AREA]) > (250 if label == "platelet" else 1200):
+                own = parts if count == 2 else parts * (pieces == piece)
+                cells.append(Cell(rgb, own, centres[piece], (area / 0.785) ** 0.5, label))
     return cells
 
 

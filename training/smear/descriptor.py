@@ -1,77 +1,218 @@
-"""The descriptor: half of it learns pbc's classes, and half learns to tell every cell from every other.
+"""The descriptor names a cell, and describes it in two halves: its kind and its detail.
 
-Classes alone would fold all lymphocytes into one point. The second half keeps what differs between
-them, and since neighbours, stain and focus change from view to view, only the cell itself can serve.
+Classes alone would fold all lymphocytes into one point. The detail keeps the directions in which
+cells of one class differ more than two views of one cell do, whose stain, focus and neighbours differ.
 """
 
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+import cv2
 import numpy as np
+import scipy.linalg
 import torch
+from onnxruntime import quantization
 from torch import nn
 from torch.nn import functional
 
+from station.workflows.smear.cell_types import DAMAGED, NO_CELL, OUTPUTS, TISSUE
 from station.workflows.smear.columns import LEARNED_SIZE
 from station.workflows.smear.descriptor import FIELD_UM, SIDE
-from training.smear import augment, sources
+from training.smear import augment, loop
 from training.smear.cells import cells_of, pasted, pick, red_cells, view_of, with_neighbour
-from training.smear.loop import Residual, convolution, export, stacked, train
+from training.smear.resnet import Stages
+from training.smear.sources import LABORATORIES, MPP
 
-HALF = LEARNED_SIZE // 2
-BCCD_CLASSES = ("neutrophil", "eosinophil", "lymphocyte", "monocyte", "basophil")
+STEPS, RATE = 2400, 1.5e-3
+HALF, POOLED = LEARNED_SIZE // 2, 128 + 256
+# How often each class is shown, against 1 for the rest. Platelets are learnt at once.
+EFFORT = {"neutrophil": 1.4, "lymphocyte": 1.6, "monocyte": 1.6, "eosinophil": 1.2, "blast": 1.3}
+EFFORT |= {"basophil": 0.8, "erythroblast": 0.6, "platelet": 0.3, DAMAGED: 0.3, NO_CELL: 0.6, TISSUE: 0.4}
 
 
 class Descriptor(nn.Module):
-    def __init__(self, classes, cells):
+    def __init__(self):
         super().__init__()
-        self.fine = nn.Sequential(convolution(3, 16, 2, kernel=4), convolution(16, 32, 2), Residual(32))
-        self.middle = nn.Sequential(convolution(32, 64, 2), Residual(64))
-        self.coarse = nn.Sequential(convolution(64, 128, 2), Residual(128), convolution(128, 192, kernel=1))
-        self.head = nn.Sequential(nn.BatchNorm1d(256), nn.Linear(256, 2 * HALF))
-        self.classes = nn.Parameter(torch.randn(classes, HALF) * 0.2)
-        self.register_buffer("cells", functional.normalize(torch.randn(cells, HALF)))
+        self.stages = Stages()
+        self.kind = nn.Sequential(nn.BatchNorm1d(POOLED), nn.Dropout(0.1), nn.Linear(POOLED, HALF))
+        self.detail = nn.Linear(POOLED, HALF).requires_grad_(False)
+        self.classes = nn.Parameter(torch.randn(len(OUTPUTS), HALF) * 0.2)
+
+    def pooled(self, absorbed):
+        second, third = self.stages(1.5 - 4 * absorbed)
+        return torch.cat([second[..., 2:8, 2:8].mean((2, 3)), third.mean((2, 3))], 1)
 
     def forward(self, absorbed):
-        """(n, 2, HALF): the kind of cell and its detail, each of unit length."""
-        middle = self.middle(self.fine(3 * absorbed - 0.8))
-        pooled = torch.cat([middle[..., 3:9, 3:9].mean((2, 3)), self.coarse(middle).mean((2, 3))], 1)
-        return functional.normalize(self.head(pooled).float().reshape(-1, 2, HALF), dim=2)
+        """The logits of OUTPUTS, and the learned values: the kind, of unit length, then the detail."""
+        pooled = self.pooled(absorbed)
+        kind = functional.normalize(self.kind(pooled))
+        return 8 * kind @ functional.normalize(self.classes).T, torch.cat([kind, self.detail(pooled)], 1)
 
 
-def sample(random, cell, others, fields):
-    zoom = SIDE * sources.MPP / FIELD_UM * np.exp(random.normal(0, 0.09))
-    stain, parts = view_of(random, cell, zoom, SIDE, random.normal(0, 2, 2), stretch=0.03)
-    if (chance := random.random()) < 0.35:
-        stain = pasted(red_cells(random, fields, zoom, SIDE), stain, parts > 0)
-    if 0.2 < chance < 0.6:
-        around = augment.tinted(random, stain, augment.log_uniform(random, 0.1, 2.5), 0.15)
-        stain = pasted(around, stain, parts > 0)
-    if random.random() < 0.1:
-        stain = with_neighbour(random, stain, parts, cell.diameter_px * zoom / 2, pick(random, others), zoom)
-    if random.random() < 0.1:
-        stain[augment.cut_off(random, 34)] = 0
-    strength = max(random.uniform(-0.9, 1), 0)  # half are nearly as they came
-    return augment.photograph(random, stain, 0.12 + 0.9 * strength, 0.1 + 1.5 * strength)
+def nucleus_density(cell):
+    dark = (cell.parts == 2) if (cell.parts == 2).any() else cell.parts > 0
+    return np.maximum(augment.density(np.uint8([[cv2.mean(cell.rgb, dark.view(np.uint8))[:3]]]))[0, 0], 0.15)
 
 
-def run(work, minutes, rate):
-    random, fields = np.random.default_rng(round(minutes * 60)), sources.bccd()
-    cells = cells_of(sources.pbc(work)) + [cell for cell in cells_of(fields) if cell.label in BCCD_CLASSES]
-    classes = sorted({cell.label for cell in cells})
-    labels = torch.tensor([classes.index(cell.label) for cell in cells])
-    # Platelets are learnt at once; the myeloid classes run into each other.
-    effort = {"platelet": 0.3, "ig": 1.6, "neutrophil": 1.2, "monocyte": 1.3, "lymphocyte": 1.3}
-    chances = np.array([effort.get(cell.label, 0.85) for cell in cells])
-    network = Descriptor(len(classes), len(cells))
+class Scenes:
+    """Cells on other laboratories' films and in their stains, so that neither can stand for a class."""
+
+    def __init__(self, random, sources):
+        self.random, self.fields, self.sections = random, sources.red_cells(), sources.tissue()
+        self.groups = defaultdict(list)  # by class and laboratory
+        for name in (*LABORATORIES, "drawn"):
+            for cell in cells_of(sources.drawn_cells() if name == "drawn" else sources.laboratory(name)):
+                if cell.label in OUTPUTS:
+                    self.groups[cell.label, name].append(cell)
+        self.lymphocytes = [cells for (label, _), cells in self.groups.items() if label == "lymphocyte"]
+        self.stains = [
+            nucleus_density(pick(random, cells))
+            for (label, _), cells in self.groups.items()
+            if label in ("lymphocyte", "monocyte", "neutrophil")
+            for _ in range(30)
+        ]
+        # Within a class, a laboratory's share follows the square root of its cells.
+        sizes = {
+            key: len(cells) ** 0.5 * (0.3 if key[1] == "drawn" else 1) for key, cells in self.groups.items()
+        }
+        sizes |= {(NO_CELL, ""): 1, (TISSUE, ""): 1, (DAMAGED, "smudged"): 10}
+        totals = {label: sum(size for key, size in sizes.items() if key[0] == label) for label in OUTPUTS}
+        chances = np.array(
+            [EFFORT.get(label, 1) * size / totals[label] for (label, _), size in sizes.items()]
+        )
+        self.keys, self.chances = list(sizes), chances / chances.sum()
+
+    def zoom(self, spread=0.11):
+        return SIDE * MPP / FIELD_UM * np.exp(self.random.normal(0, spread))
+
+    def of_cell(self, cell, crowded, zoom):
+        random = self.random
+        stain, parts = view_of(random, cell, zoom, SIDE, random.normal(0, 1.5, 2), stretch=0.03)
+        if random.random() < 0.6:  # towards another laboratory's stain
+            own = (
+                pick(random, self.stains) if cell.label in ("basophil", "platelet") else nucleus_density(cell)
+            )
+            gain = np.clip(pick(random, self.stains) / own, 0.3, 2.5) ** random.uniform(0.4, 1)
+            stain = cv2.transform(stain, np.diag(gain))
+        if (chance := random.random()) < (0.75 if crowded else 0.4):
+            stain = pasted(red_cells(random, self.fields, zoom, SIDE), stain, parts > 0)
+        if 0.2 < chance < 0.65:
+            around = augment.tinted(random, stain, augment.log_uniform(random, 0.1, 3), 0.15)
+            stain = pasted(around, stain, parts > 0)
+        if random.random() < 0.15:
+            other = pick(random, pick(random, list(self.groups.values())))
+            stain = with_neighbour(random, stain, parts, cell.diameter_px * zoom / 2, other, zoom)
+        return stain
+
+    def of_smudge(self):
+        """A bare nucleus, spread thin and dragged out of shape."""
+        random, zoom = self.random, self.zoom()
+        cell = pick(random, pick(random, self.lymphocytes))
+        stain, parts = view_of(random, cell, zoom * random.uniform(1.3, 1.9), SIDE, 0, stretch=0.2)
+        drag = cv2.resize(random.normal(0, 4, (9, 9, 2)).astype(np.float32), (SIDE, SIDE))
+        grid = np.dstack(np.meshgrid(*[np.arange(SIDE, dtype=np.float32)] * 2))
+        bare = stain * augment.soft(parts == 2, random.uniform(1, 3)) * random.uniform(0.35, 0.7)
+        bare = cv2.remap(bare, grid + drag, None, cv2.INTER_LINEAR)
+        return np.maximum(bare, red_cells(random, self.fields, zoom, SIDE) * (bare[..., 1:2] < 0.1))
+
+    def of_no_cell(self):
+        random = self.random
+        stain = red_cells(random, self.fields, self.zoom(0.2), SIDE)
+        stain = augment.tinted(random, stain, augment.log_uniform(random, 0.7, 5), 0.25)
+        return (
+            augment.precipitate(random, stain, SIDE / 2, FIELD_UM / SIDE) if random.random() < 0.4 else stain
+        )
+
+    def of_tissue(self):
+        """The darkest of a few places in a section, which is what the finder would pick."""
+        rgb, mpp = pick(self.random, self.sections)
+        places = self.random.uniform(0.12, 0.88, (12, 2)) * rgb.shape[1::-1]
+        centre = min(places, key=lambda place: rgb[int(place[1]), int(place[0]), 0])
+        matrix = augment.placement(self.random, centre, self.zoom(0.35) * mpp / MPP, SIDE)
+        return augment.density(augment.warp_picture(rgb, matrix, SIDE, cv2.BORDER_REFLECT))
+
+    def photographed(self, stain, strength):
+        random = self.random
+        if random.random() < 0.08:
+            stain[augment.cut_off(random, 28)] = 0
+        picture = augment.photograph(random, stain, 0.12 + 0.8 * strength, 0.1 + 1.2 * strength)
+        if random.random() < 0.3 * strength + 0.1:
+            picture = augment.coarsened(random, picture, augment.log_uniform(random, 1, 2.4))
+        return picture
+
+    def sample(self):
+        label, name = key = self.keys[self.random.choice(len(self.keys), p=self.chances)]
+        if key in self.groups:
+            # The lymphoblasts of blood are smaller than these blasts of the marrow.
+            zoom = self.zoom() * (self.random.uniform(0.8, 1) if label == "blast" else 1)
+            stain = self.of_cell(pick(self.random, self.groups[key]), name == "marrow", zoom)
+        else:
+            stain = {DAMAGED: self.of_smudge, NO_CELL: self.of_no_cell, TISSUE: self.of_tissue}[label]()
+        return self.photographed(stain, max(self.random.uniform(-0.4, 1), 0)), OUTPUTS.index(label)
+
+    def batch(self, count=32):
+        return loop.stacked(self.sample() for _ in range(count))
+
+
+@torch.no_grad()
+def fit_detail(network, scenes, most=48):
+    """Discriminant analysis in which every cell is a class of its own, seen twice."""
+    between, within = [], []
+    for (label, name), cells in scenes.groups.items():
+        if label in ("platelet", DAMAGED) or name == "drawn":
+            continue
+        chosen = cells[: most * (3 if label in ("lymphocyte", "blast") else 1)]
+        views = []
+        for _ in range(2):
+            stains = (scenes.of_cell(cell, False, scenes.zoom(0.03)) for cell in chosen)
+            views.append(network.pooled(*loop.stacked([scenes.photographed(one, 0.1)] for one in stains)))
+        between.append((views[0] + views[1]) / 2 - (views[0] + views[1]).mean(0) / 2)
+        within.append(views[0] - views[1])
+    signal, noise = (np.cov(torch.cat(each).numpy(), rowvar=False) for each in (between, within))
+    noise += 0.1 * noise.trace() / POOLED * np.eye(POOLED)
+    strengths, axes = scipy.linalg.eigh(signal, noise, subset_by_index=(POOLED - HALF, POOLED - 1))
+    network.detail.weight[:] = torch.from_numpy((axes / np.sqrt(2 * strengths.sum())).T[::-1].copy())
+    network.detail.bias[:] = -network.detail.weight @ network.kind[0].running_mean
+
+
+class Calibration(quantization.CalibrationDataReader):
+    def __init__(self, scenes, batches):
+        self.batches = ({"absorbed": scenes.batch(8)[0].contiguous().numpy()} for _ in range(batches))
+
+    def get_next(self):
+        return next(self.batches, None)
+
+
+def export(network, scenes, path, batches):
+    """The convolutions run in 8 bits."""
+    with tempfile.TemporaryDirectory() as folder:
+        loop.export(network, exact := Path(folder) / "float.onnx", ["logits", "learned"], {0: "cells"}, SIDE)
+        quantization.quantize_static(
+            exact,
+            path,
+            Calibration(scenes, batches),
+            op_types_to_quantize=["Conv", "Relu", "Add", "MaxPool"],
+            per_channel=True,
+            reduce_range=True,  # 7-bit weights cannot overflow on processors without VNNI
+            activation_type=quantization.QuantType.QUInt8,
+            extra_options={"CalibMovingAverage": True},
+        )
+
+
+def run(sources, steps, rate, start, out):
+    """Starts from ImageNet's weights, or from the checkpoint `start`."""
+    network, scenes = Descriptor(), Scenes(np.random.default_rng(steps), sources)
+    if start:
+        network.load_state_dict(torch.load(start, weights_only=True))
+    else:
+        network.stages.load_pretrained()
 
     def loss_of_batch():
-        chosen = random.choice(len(cells), 32, replace=False, p=chances / chances.sum())
-        pictures, which = stacked((sample(random, cells[index], cells, fields), index) for index in chosen)
-        kind, detail = network(pictures).unbind(1)
-        with torch.autocast("cpu", enabled=False):
-            by_class = 8 * kind @ functional.normalize(network.classes).T
-            by_cell = 10 * detail @ network.cells.clone().T
-            network.cells[which] = functional.normalize(network.cells[which] + detail.detach())
-            naming = functional.cross_entropy(by_class, labels[which], label_smoothing=0.05)
-            return naming + 0.15 * functional.cross_entropy(by_cell, which)
+        pictures, labels = scenes.batch()
+        return functional.cross_entropy(network(pictures)[0], labels, label_smoothing=0.03)
 
-    train(network, loss_of_batch, minutes, work / "descriptor.pt", rate)
-    export(network, "descriptor", ["halves"], {0: "cells"})
+    loop.train(network, loss_of_batch, steps, rate)
+    torch.save(network.state_dict(), sources.work / f"descriptor-{steps}.pt")
+    fit_detail(network, scenes)
+    export(network, scenes, out, batches=min(steps, 30))

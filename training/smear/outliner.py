@@ -5,11 +5,13 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from training.smear import augment, sources
+from station.workflows.smear import networks
+from training.smear import augment
 from training.smear.cells import cells_of, pasted, pick, red_cells, view_of, with_neighbour
-from training.smear.first_masks import UNSURE
-from training.smear.loop import Residual, convolution, doubled, export, stacked, train
+from training.smear.loop import Residual, convolution, doubled, export, read_back, stacked, train
+from training.smear.sources import LABORATORIES, UNSURE, outlined
 
+STEPS, RATE = 1200, 8e-4
 SIDE = 96
 
 
@@ -50,7 +52,7 @@ def sample(random, groups, fields):
         stain, parts = red_cells(random, fields, zoom, SIDE), np.zeros((SIDE, SIDE), np.uint8)
         if random.random() < 0.4:
             stain = with_neighbour(random, stain, parts, 22, pick(random, groups[0]), zoom)
-        stain = augment.tinted(random, stain, augment.log_uniform(random, 0.5, 2), 0.1)
+        stain = augment.tinted(random, stain, augment.log_uniform(random, 0.5, 4), 0.2)
         return augment.photograph(random, stain, 1, 1.5), parts
 
     cell = pick(random, pick(random, groups))
@@ -59,8 +61,11 @@ def sample(random, groups, fields):
     zoom = SIDE / field_px
     shift = random.normal(0, 2.5 if close else 0.13 * cell.diameter_px * zoom, 2)
     stain, parts = view_of(random, cell, zoom, SIDE, shift, stretch=0.09)
-    if random.random() < 0.35:
-        stain = pasted(red_cells(random, fields, zoom, SIDE), stain, parts > 0)
+    if random.random() < 0.45:
+        film = red_cells(random, fields, zoom * random.uniform(0.8, 1.1), SIDE)
+        if random.random() < 0.3:  # a thick film
+            film = np.maximum(film, red_cells(random, fields, zoom, SIDE))
+        stain = pasted(film, stain, parts > 0)
     if random.random() < 0.75:
         stain = augment.restain_parts(random, stain, parts)
     if random.random() < 0.2:
@@ -70,7 +75,10 @@ def sample(random, groups, fields):
     if random.random() < 0.12:
         beyond = augment.cut_off(random, 40)
         stain[beyond], parts[beyond] = 0, 0
-    return augment.photograph(random, stain, random.uniform(0.3, 1.2), 1.9), parts
+    picture = augment.photograph(random, stain, random.uniform(0.2, 1.2), 1.9)
+    if random.random() < 0.25:  # a weak objective
+        picture = augment.coarsened(random, picture, max(random.uniform(2, 6.5) * zoom, 1))
+    return picture, parts
 
 
 def loss(logits, parts):
@@ -82,16 +90,21 @@ def loss(logits, parts):
     return 2 * entropy + 1 - dice.mean()
 
 
-def run(work, minutes, rate):
-    random, network = np.random.default_rng(round(minutes * 60)), Outliner()
-    bccd, drawn = sources.bccd(), sources.drawn()
-    from_pbc, from_bccd, invented = map(cells_of, (sources.pbc(work), bccd, sources.invented()))
-    clear = [cell for cell in from_pbc if cell.label != "platelet" and cell.parts.max() == 2]
-    groups = [from_pbc] * 6 + [clear] * 8 + [from_bccd] * 6 + [invented] * 4 + [cells_of(drawn)]
+def run(sources, steps, rate, start, out):
+    """Starts from the shipped weights, or from the export `start`."""
+    random, network = np.random.default_rng(steps), Outliner()
+    real = {name: cells_of(outlined(sources.laboratory(name))) for name in LABORATORIES}
+    shares = [(real[name], {"pbc": 8, "bccd": 5}.get(name, 3)) for name in real]
+    shares += [(cells_of(sources.invented_cells()), 3), (cells_of(sources.drawn_fields()), 1)]
+    groups, fields = [cells for cells, share in shares if cells for _ in range(share)], sources.red_cells()
+
+    def batch(count):
+        return stacked(sample(random, groups, fields) for _ in range(count))
 
     def loss_of_batch():
-        pictures, parts = stacked(sample(random, groups, bccd + drawn) for _ in range(16))
+        pictures, parts = batch(16)
         return loss(network(pictures), parts)
 
-    train(network, loss_of_batch, minutes, work / "outliner.pt", rate)
-    export(network, "outliner", ["logits"], {0: "cells"})
+    read_back(network, start or networks.path("outliner"), batch(64)[0])
+    train(network, loss_of_batch, steps, rate)
+    export(network, out, ["logits"], {0: "cells"})

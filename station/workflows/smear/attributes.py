@@ -48,6 +48,10 @@ def _sizes(values: np.ndarray) -> np.ndarray:
     return np.log(np.stack([nucleus, cell / nucleus], axis=-1))
 
 
+def learned_points(values: np.ndarray, space: Space) -> np.ndarray:
+    return (values[:, columns.LEARNED] - space.centre[columns.LEARNED]) * _LEARNED_WEIGHTS
+
+
 def place(values: np.ndarray, space: Space) -> Points:
     def centred(block: slice) -> np.ndarray:
         return values[:, block] - space.centre[block]
@@ -61,7 +65,7 @@ def place(values: np.ndarray, space: Space) -> Points:
         "colour": centred(columns.NUCLEUS_COLOUR),
     }
     if values.shape[1] > columns.LEARNED.start:
-        coordinates["learned"] = centred(columns.LEARNED) * _LEARNED_WEIGHTS
+        coordinates["learned"] = learned_points(values, space)
     squared = {name: squared_lengths(points) for name, points in coordinates.items()}
     return Points(coordinates, squared, _texture_variances(values, space.texture_axes))
 

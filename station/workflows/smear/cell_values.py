@@ -5,10 +5,10 @@ import numpy as np
 
 from station.imaging.frame import Frame
 from station.imaging.resize import resized
-from station.workflows.protocol import NUCLEUS, Objects
+from station.workflows.protocol import NUCLEUS
 from station.workflows.smear import columns, fourier, texture
 from station.workflows.smear.crops import luv
-from station.workflows.smear.descriptor import describe
+from station.workflows.smear.leukocytes import Leukocytes
 from station.workflows.smear.outliner import centroid
 
 _MPP = 0.125  # outlines and textures are measured at this scale, whatever the picture's
@@ -61,22 +61,10 @@ def _grain(lightness: np.ndarray, mask: np.ndarray, sizes_um: tuple[float, ...])
     return contrasts
 
 
-def _cut(mask: np.ndarray, box: np.ndarray, shape: tuple[int, ...]) -> float:
-    """The length of a cell's contact with the picture's edge, relative to its own."""
-    x, y, width, height = box
-    edges = (
-        (mask[:, 0], x == 0),
-        (mask[0], y == 0),
-        (mask[:, -1], x + width == shape[1]),
-        (mask[-1], y + height == shape[0]),
-    )
-    return sum(int(edge.sum()) for edge, touches in edges if touches) / max(width, height)
-
-
-def measure_cell(frame: Frame, objects: Objects, number: int, learned: bool) -> np.ndarray:
+def measure_cell(frame: Frame, objects: Leukocytes, number: int) -> np.ndarray:
     assert objects.parts is not None and objects.working_mpp is not None
-    x, y, width, height = box = objects.extras["boxes"][number - 1]
-    place, glass = np.s_[y : y + height, x : x + width], objects.extras["glass"]
+    x, y, width, height = objects.boxes[row := number - 1]
+    place, glass = np.s_[y : y + height, x : x + width], objects.glasses[row]
     own_cell = objects.labels[place] == number
     own_nucleus = own_cell & (objects.parts[place] == NUCLEUS)
     cell_px, nucleus_px = np.count_nonzero(own_cell), np.count_nonzero(own_nucleus)
@@ -105,12 +93,15 @@ def measure_cell(frame: Frame, objects: Objects, number: int, learned: bool) -> 
             _grain(lightness, plasma, (0.4,)),
             colours[chromatin].mean(axis=0),
             colours[plasma].mean(axis=0),
+            0,  # the type, which follows from the rest
             objects.working_mpp,
-            0 if objects.extras["of_one_cell"][0] else _cut(own_cell, box, objects.labels.shape),
+            objects.cuts[row],
+            nucleus_px * objects.working_mpp**2,
             placement,
             shape,
             texture_mean,
             covariance[columns.UPPER_TRIANGLE],
-            describe(frame.rgb, glass, centroid(own_cell) + box[:2], objects.working_mpp) if learned else [],
+            objects.chances[row],
+            objects.learned[row],
         ]
     )

@@ -9,7 +9,6 @@ import numpy as np
 from station.workflows.protocol import Field
 from station.workflows.smear import columns
 
-_MOST_CUT = 0.9  # contact with the picture's edge, in cell widths: about a third of the cell is missing
 _SAME_PIXELS = 1.5  # by the ruler, pixels within this factor come from one camera and objective
 
 
@@ -26,8 +25,7 @@ class Cells(NamedTuple):
 
     @property
     def whole(self) -> np.ndarray:
-        """Whether enough of each cell is inside its picture to judge it."""
-        return self.values[:, columns.CUT.start] <= _MOST_CUT
+        return columns.whole(self.values)
 
 
 def gather(fields: Sequence[Field]) -> Cells:

@@ -4,18 +4,10 @@ import cv2
 import numpy as np
 
 
-def glass_colour(rgb: np.ndarray) -> np.ndarray:
-    """The (3,) float32 colour of the background: the median of the brightest tenth of the picture."""
-    step = max(1, round((rgb.shape[0] * rgb.shape[1]) ** 0.5 / 80))
-    pixels = rgb[::step, ::step].reshape(-1, 3).astype(np.float32)
-    brightness = pixels.sum(axis=1)
-    return np.maximum(np.median(pixels[brightness >= np.quantile(brightness, 0.9)], axis=0), 16)
-
-
 def absorbed(pictures: np.ndarray, glass: np.ndarray) -> np.ndarray:
     """(n, height, width, 3) RGB as (n, 3, height, width) float32: 0 on glass, 1 where no light passes."""
     planes = np.ascontiguousarray(pictures.transpose(0, 3, 1, 2), np.float32)
-    return 1 - planes / glass.astype(np.float32)[:, None, None]
+    return np.maximum(1 - planes / glass.astype(np.float32)[:, None, None], -0.15)  # glare
 
 
 def window(rgb: np.ndarray, left: int, top: int, side: int, fill: np.ndarray) -> np.ndarray:

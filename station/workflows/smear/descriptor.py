@@ -1,20 +1,38 @@
-"""The learned description of a cell."""
+"""What the network makes of a cell: the chance of each type, and a learned description."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from station.imaging.resize import resized
+from station.workflows.learning.discriminant import probabilities
 from station.workflows.smear import networks
+from station.workflows.smear.cell_types import OUTPUTS
 from station.workflows.smear.crops import absorbed, window
 
 FIELD_UM = 19.2  # the crop has a fixed true size, so that the network sees how large a cell is
-SIDE = 96
+SIDE = 80
+_PLAIN = 0.9  # a first view this sure is enough
 
 
-def describe(rgb: np.ndarray, glass: np.ndarray, centre: np.ndarray, mpp: float) -> np.ndarray:
-    """The learned values: the mean over four turns and mirror images of the cell at (x, y)."""
+class Reading(NamedTuple):
+    chances: np.ndarray  # of OUTPUTS
+    learned: np.ndarray
+
+    def chance_of(self, output: str) -> float:
+        return float(self.chances[OUTPUTS.index(output)])
+
+
+def describe(rgb: np.ndarray, glass: np.ndarray, centre: np.ndarray, mpp: float) -> Reading:
+    """Of the cell at (x, y). A doubtful one is seen in four turns and mirror images."""
     side = max(round(FIELD_UM / mpp), 2)
     left, top = (round(value - (side - 1) / 2) for value in centre)
     crop = resized(window(rgb, left, top, side, glass), SIDE, SIDE)
-    across = crop.swapaxes(0, 1)
-    views = np.stack([crop, crop[::-1, ::-1], across, across[::-1, ::-1]])
-    return networks.run("descriptor", absorbed(views, glass))[0].mean(axis=0).ravel()
+    logits, learned = networks.run("descriptor", absorbed(crop[None], glass))
+    if probabilities(logits).max() < _PLAIN:
+        across = crop.swapaxes(0, 1)
+        more = networks.run(
+            "descriptor", absorbed(np.stack([crop[::-1, ::-1], across, across[::-1, ::-1]]), glass)
+        )
+        logits, learned = np.vstack([logits, more[0]]), np.vstack([learned, more[1]])
+    return Reading(probabilities(logits).mean(axis=0), learned.mean(axis=0))

@@ -29,7 +29,9 @@ class Look(NamedTuple):
 
 LOOKS = {
     "neutrophil": Look(6.2, 1.9, lobes=3, irregularity=0.07, cytoplasm=(225, 195, 220), granules=0.22),
-    "normal": Look(5.8, 3.5, cytoplasm=(195, 205, 240)),
+    "lymphocyte": Look(4.7, 3.4, cytoplasm=(195, 205, 240)),
+    "monocyte": Look(7.4, 3.6, lobes=2, irregularity=0.06, nucleus=(125, 85, 170), cytoplasm=(190, 190, 215)),
+    "eosinophil": Look(6.4, 2.3, lobes=2, irregularity=0.05, cytoplasm=(230, 140, 135), granules=0.3),
     "CLL": Look(3.9, 3.3, clump_um=0.4, nucleus=(55, 30, 115)),
     "FCC": Look(4.8, 4.1, irregularity=0.04, cleft=True, clump_um=0.2),
     "MCL": Look(6.6, 5.2, irregularity=0.07, clump_um=0.12, nucleus=(115, 70, 170)),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from station.errors import StationError
-from station.workflows.assessment import Ranges
+from station.workflows.assessment import UNIDENTIFIED, Ranges
 from station.workflows.learning.ranges import class_ranges
 from station.workflows.protocol import Reference
 from station.workflows.smear import attributes, columns
@@ -95,7 +95,7 @@ def fit(references: Sequence[Reference], settings: SmearSettings) -> Retrieval:
     references, cells, owners = _judgeable(references)
     of_cells = _labels_cells(references, np.bincount(owners), settings)
     names = [
-        correction if correction and of_cells else references[owner].label
+        correction if correction and correction != UNIDENTIFIED and of_cells else references[owner].label
         for owner, correction in zip(owners.tolist(), cells.corrections, strict=True)
     ]
     present = set(names)
@@ -129,17 +129,21 @@ def fit(references: Sequence[Reference], settings: SmearSettings) -> Retrieval:
     notes = [
         f"The library's labels are taken to describe {'cells' if of_cells else 'patients'}.",
         f"Cells are compared by {mix}.",
-        f"{gallery.voters} cells vote, at most {gallery.per_patient} from one patient.",
     ]
+    if pooling:
+        notes.append("A case is judged by the mean and scatter of all its cells.")
+    elif of_cells and settings.method == "default":
+        notes.append("The nearest confirmed cells correct the shipped network's classes, and add their own.")
+    else:
+        notes.append(f"{gallery.voters} cells vote, at most {gallery.per_patient} from one patient.")
     if not unit:
         notes.append("The library's pictures have no common scale, so areas are left out.")
-    if pooling:
-        notes.append("A case is judged by the mean and scatter of all its cells, not by the vote.")
     return Retrieval(
         classes=classes,
         notes=notes,
         labels_objects=of_cells,
         gallery=gallery,
+        chances=cells.values[:, columns.CHANCES].copy(),
         patient_codes=patient_codes,
         size_unit=unit,
         weights=weights,

@@ -3,7 +3,7 @@
 import hashlib
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 
@@ -11,17 +11,18 @@ if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
 Name = Literal["finder", "outliner", "descriptor"]
+FOLDER = Path(__file__).parent  # a benchmark may name another before the first use
 
 
-def _path(name: Name) -> Path:
-    return Path(__file__).with_name(f"{name}.onnx")
+def path(name: Name) -> Path:
+    return FOLDER / f"{name}.onnx"
 
 
 @cache
 def _session(name: Name) -> "InferenceSession":
     from station.support.inference import open_network
 
-    return open_network(_path(name))
+    return open_network(path(name))
 
 
 def run(name: Name, absorbed: np.ndarray) -> list[np.ndarray]:
@@ -29,6 +30,6 @@ def run(name: Name, absorbed: np.ndarray) -> list[np.ndarray]:
 
 
 @cache
-def fingerprint(*names: Name) -> str:
+def fingerprint() -> str:
     """Changes whenever the weights do."""
-    return hashlib.sha256(b"".join(_path(name).read_bytes() for name in names)).hexdigest()[:8]
+    return hashlib.sha256(b"".join(path(name).read_bytes() for name in get_args(Name))).hexdigest()[:8]

@@ -8,6 +8,7 @@ import numpy as np
 from station.imaging.resize import resized
 from station.workflows.smear import networks
 from station.workflows.smear.crops import absorbed, window
+from station.workflows.smear.descriptor import Reading
 
 _SIDE = 96
 _FIRST_LOOK_UM = 24
@@ -22,6 +23,8 @@ class Cell(NamedTuple):
     left: int
     top: int
     parts: np.ndarray  # uint8: 1 cytoplasm, 2 nucleus
+    glass: np.ndarray | None = None  # round it, once that is known
+    reading: Reading | None = None
 
     @property
     def centre(self) -> np.ndarray:

@@ -1,5 +1,6 @@
-"""From a picture to its numbered leukocytes, or to the reason that there are none."""
+"""From a picture to its leukocytes, or to the reason that there are none."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -7,28 +8,38 @@ import numpy as np
 
 from station.imaging.frame import Frame
 from station.imaging.region import Region
-from station.imaging.resize import resized
-from station.workflows.protocol import NUCLEUS, Objects
-from station.workflows.smear import finder
-from station.workflows.smear.crops import glass_colour
+from station.workflows.protocol import NUCLEUS
+from station.workflows.smear import finder, lighting, refusals
+from station.workflows.smear.cell_types import NO_CELL, TISSUE
+from station.workflows.smear.descriptor import describe
 from station.workflows.smear.outliner import Cell, outline
 
 _ONE_CELL_UM = 39  # a picture or rectangle no longer than this is of the one cell in its middle
-_LEAST_SIDE_PX = 24
-_COARSEST_MPP = 0.8
-_FINEST_MPP = 0.005
-_MOST_TISSUE = -2.5
+_SAME_CELL_UM = 5
 _MOST_CELLS = 5000
-_LEAST_CELL_UM2, _LEAST_NUCLEUS_UM2 = 22, 7  # anything smaller is a platelet or dirt
+_LEAST_UM2 = (22, 7)  # of cell and nucleus: anything smaller is a platelet or dirt
+_LEAST_FRAMED_UM2 = (3, 0)
+_SURELY_NO_CELL = 0.7
+
+
+def middle_of(region: Region) -> np.ndarray:
+    return np.array([region.x + (region.width - 1) / 2, region.y + (region.height - 1) / 2])
+
+
+def holds(region: Region, point: np.ndarray) -> bool:
+    return bool(np.all(2 * np.abs(point - middle_of(region)) <= (region.width, region.height)))
 
 
 class Search(NamedTuple):
     """What was found in a picture."""
 
+    rgb: np.ndarray  # with glass in place of any black surround
+    lit: np.ndarray | None  # what is not surround, if there is any
     region: Region  # the rectangle searched, which may be the whole picture
     glass: np.ndarray
     mpp: float | None  # the frame's, or else the ruler's
     cells: list[Cell]
+    pointed_out: list[Cell]  # what people's rectangles added to those
     problem: str | None = None
 
     @property
@@ -36,44 +47,15 @@ class Search(NamedTuple):
         return self.mpp is not None and max(self.region.width, self.region.height) * self.mpp <= _ONE_CELL_UM
 
     @property
-    def middle(self) -> np.ndarray:
-        x, y, width, height = self.region.x, self.region.y, self.region.width, self.region.height
-        return np.array([x + (width - 1) / 2, y + (height - 1) / 2])
-
-    @property
     def central(self) -> Cell:
-        return min(self.cells, key=lambda cell: float(np.hypot(*(cell.centre - self.middle))))
+        return min(self.cells, key=lambda cell: float(np.hypot(*(cell.centre - middle_of(self.region)))))
 
-    def holds(self, point: np.ndarray) -> bool:
-        return bool(np.all(2 * np.abs(point - self.middle) <= (self.region.width, self.region.height)))
-
-
-def _colour_problem(rgb: np.ndarray, glass: np.ndarray) -> str | None:
-    light = np.ascontiguousarray(resized(rgb, 112, 112).reshape(-1, 3).T) / glass[:, None]
-    contrast, tint = np.ptp(light.mean(axis=0)), np.ptp(light, axis=0).max()
-    if contrast < 0.06:
-        return "no leukocyte in view: the picture is blank"
-    return (
-        "the picture is grey, and a stained smear is read by its colours"
-        if tint < 0.04 * contrast + 0.01
-        else None
-    )
+    def has_cell_at(self, point: np.ndarray) -> bool:
+        reach = _SAME_CELL_UM / (self.mpp or 1)
+        return any(np.hypot(*(cell.centre - point)) <= reach for cell in self.cells + self.pointed_out)
 
 
-def _scale_problem(stated: float | None, survey: finder.Survey) -> str | None:
-    if survey.tissue > _MOST_TISSUE:
-        return "this looks like a tissue section, not a blood smear"
-    if (mpp := stated or survey.mpp) > _COARSEST_MPP:
-        return f"at about {mpp:.2g} µm per pixel leukocytes are too small to judge: use a stronger objective"
-    if stated and (stated < _FINEST_MPP or abs(np.log(stated / survey.mpp)) > np.log(1.7) + 2 * survey.error):
-        size = "large" if stated > survey.mpp else "small"
-        return (
-            f"the cells are far too {size} for {stated:.3g} µm per pixel; they suggest about {survey.mpp:.2g}"
-        )
-    return None
-
-
-def _claim(taken: np.ndarray, cell: Cell) -> tuple[tuple[slice, slice], np.ndarray]:
+def claim(taken: np.ndarray, cell: Cell) -> tuple[tuple[slice, slice], np.ndarray]:
     """Where a cell lies in the picture, and its parts there, less what is taken already."""
     top, left = max(cell.top, 0), max(cell.left, 0)
     parts = cell.parts[top - cell.top : len(taken) - cell.top, left - cell.left : taken.shape[1] - cell.left]
@@ -87,81 +69,84 @@ def _at_edge(cell: Cell, picture: np.ndarray) -> bool:
     return min(left, top, picture.shape[1] - left - width, picture.shape[0] - top - height) <= 0
 
 
-def _add_cell(
-    found: Search, rgb: np.ndarray, taken: np.ndarray, point: np.ndarray, least_um2: tuple[int, int]
-) -> None:
+def _new_cell(found: Search, taken: np.ndarray, point: np.ndarray, least_um2: tuple[int, int]) -> Cell | None:
+    """The cell at a point, if it is large enough and not one already found."""
     assert found.mpp is not None
-    if taken[int(point[1]), int(point[0])] or (cell := outline(rgb, found.glass, point, found.mpp)) is None:
-        return
-    place, parts = _claim(taken, cell)
+    if taken[int(point[1]), int(point[0])]:
+        return None
+    glass = lighting.glass_near(found.rgb, point, found.mpp)
+    if (cell := outline(found.rgb, glass, point, found.mpp)) is None:
+        return None
+    place, parts = claim(taken, cell)
     areas = np.array([np.count_nonzero(parts), np.count_nonzero(parts == NUCLEUS)])
-    is_new = 2 * areas[0] > np.count_nonzero(cell.parts)
-    if is_new and np.all(areas * found.mpp**2 >= least_um2) and found.holds(cell.centre):
-        taken[place] |= parts
-        found.cells.append(Cell(place[1].start, place[0].start, parts))
+    if 2 * areas[0] <= np.count_nonzero(cell.parts) or np.any(areas * found.mpp**2 < least_um2):
+        return None
+    reading = describe(found.rgb, glass, cell.centre, found.mpp)
+    return Cell(place[1].start, place[0].start, parts, glass, reading)
 
 
-def search(frame: Frame, region: Region | None) -> Search:
+def _keep(cells: list[Cell], taken: np.ndarray, cell: Cell) -> None:
+    place, parts = claim(taken, cell)
+    taken[place] |= parts
+    cells.append(cell)
+
+
+def _chance(cell: Cell, output: str) -> float:
+    return cell.reading.chance_of(output) if cell.reading else 0
+
+
+def _add_found(found: Search, taken: np.ndarray, point: np.ndarray, least_um2: tuple[int, int]) -> None:
+    cell = _new_cell(found, taken, point, least_um2)
+    if cell and holds(found.region, cell.centre) and _chance(cell, NO_CELL) < _SURELY_NO_CELL:
+        _keep(found.cells, taken, cell)
+
+
+def _add_pointed_out(found: Search, taken: np.ndarray, rectangle: Region) -> None:
+    """A person says that there is a cell here, so where the outliner sees none it is drawn as an ellipse."""
+    if found.has_cell_at(middle := middle_of(rectangle)) or taken[int(middle[1]), int(middle[0])]:
+        return
+    cell = _new_cell(found, taken, middle, _LEAST_FRAMED_UM2)
+    if cell is None or not holds(rectangle, cell.centre):
+        if any(holds(rectangle, each.centre) for each in found.cells + found.pointed_out):
+            return
+        size = rectangle.width, rectangle.height
+        shape = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, size)
+        cell = Cell(rectangle.x, rectangle.y, shape)
+    _keep(found.pointed_out, taken, cell)
+
+
+def search(frame: Frame, region: Region | None, added: Sequence[Region] = ()) -> Search:
     """Every leukocyte whose centre is in the region. Raises StationError if that is outside the picture."""
-    rgb, (height, width) = frame.rgb, frame.rgb.shape[:2]
+    (height, width), lit = frame.rgb.shape[:2], lighting.lit_area(frame.rgb)
     inside = region.clipped(width, height) if region else Region(0, 0, width, height)
-    found = Search(inside, glass_colour(rgb), frame.mpp, [])
-    if min(width, height) < _LEAST_SIDE_PX:
-        return found._replace(
-            problem=f"a picture of {width}×{height} pixels is too small to hold a leukocyte"
-        )
-    if problem := _colour_problem(rgb, found.glass):
+    rgb = lighting.without_surround(frame.rgb, lit)
+    film = rgb if lit is None else rgb[Region(*cv2.boundingRect(lit)).slices]
+    found = Search(rgb, lit, inside, lighting.glass_colour(film), frame.mpp, [], [])
+    if problem := refusals.of_picture(film, found.glass):
         return found._replace(problem=problem)
-    survey = finder.survey(rgb, found.glass)
-    mpp = frame.mpp or survey.mpp
-    found = found._replace(mpp=mpp)
-    if problem := _scale_problem(frame.mpp, survey):
+    survey = finder.survey(film, found.glass)
+    found = found._replace(mpp=(mpp := frame.mpp or survey.mpp))
+    if problem := refusals.of_survey(survey, frame.mpp):
         return found._replace(problem=problem)
 
-    points = [point for point in finder.centres(rgb, found.glass, mpp) if found.holds(point)]
+    points = [point for point in finder.centres(rgb, found.glass, mpp) if holds(inside, point)]
     if len(points) > _MOST_CELLS:
-        return found._replace(problem=f"more than {_MOST_CELLS} leukocytes in one picture: draw a rectangle")
-    taken = np.zeros((height, width), np.uint8)
+        return found._replace(
+            problem=f"more than {_MOST_CELLS} leukocytes in one picture: take a smaller one"
+        )
+    taken = np.zeros((height, width), np.uint8) if lit is None else 1 - lit
     for point in points:
-        _add_cell(found, rgb, taken, point, (_LEAST_CELL_UM2, _LEAST_NUCLEUS_UM2))
-    if found.of_one_cell and all(np.hypot(*(cell.centre - found.middle)) * mpp > 5 for cell in found.cells):
+        _add_found(found, taken, point, _LEAST_UM2)
+    if found.of_one_cell and not found.has_cell_at(middle_of(inside)):
         # Someone framed this spot, so a platelet or a cell that the finder passed over counts here.
-        _add_cell(found, rgb, taken, found.middle, (3, 0))
+        _add_found(found, taken, middle_of(inside), _LEAST_FRAMED_UM2)
+    if found.cells and np.mean([_chance(cell, TISSUE) for cell in found.cells]) > 0.5:
+        return found._replace(cells=[], problem=refusals.TISSUE_SECTION)
     if found.of_one_cell and found.cells:  # the scraps of neighbours at the picture's edge cannot be judged
         central = found.central
-        found = found._replace(
-            cells=[cell for cell in found.cells if cell is central or not _at_edge(cell, taken)]
-        )
-    if not found.cells:
+        found.cells[:] = [cell for cell in found.cells if cell is central or not _at_edge(cell, taken)]
+    for rectangle in added:
+        _add_pointed_out(found, taken, rectangle.clipped(width, height))
+    if not found.cells + found.pointed_out:
         return found._replace(problem="no leukocyte in the rectangle" if region else "no leukocyte in view")
     return found
-
-
-def _reading_order(cells: list[Cell], line_px: float) -> list[Cell]:
-    """Left to right along lines, each of which starts at the highest cell not yet placed."""
-    centres = [cell.centre for cell in cells]
-    line_top, keys = -np.inf, {}
-    for index in sorted(range(len(cells)), key=lambda index: centres[index][1]):
-        x, y = centres[index]
-        line_top = y if y > line_top + line_px else line_top
-        keys[index] = line_top, x
-    return [cells[index] for index in sorted(keys, key=keys.__getitem__)]
-
-
-def as_objects(found: Search, shape: tuple[int, ...]) -> Objects:
-    labels, parts = np.zeros(shape[:2], np.int32), np.zeros(shape[:2], np.uint8)
-    boxes: list[tuple[int, ...]] = []
-    for cell in _reading_order(found.cells, 15 / (found.mpp or 1)):
-        place, own = _claim(labels, cell)
-        if own.any():
-            x, y, width, height = cv2.boundingRect(own)
-            boxes.append((place[1].start + x, place[0].start + y, width, height))
-            labels[place][own > 0] = len(boxes)
-            parts[place] |= own
-    extras = {
-        "boxes": np.array(boxes, np.int32).reshape(-1, 4),
-        "glass": found.glass,
-        "middle": found.middle,
-        "of_one_cell": np.array([found.of_one_cell]),
-    }
-    return Objects(labels, parts, found.mpp, found.problem, extras)

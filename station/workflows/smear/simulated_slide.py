@@ -17,6 +17,8 @@ _GLASS = (246, 240, 236)
 _BLOCK_UM = 36  # the film is laid out in blocks, each with 4 × 4 places and at most one leukocyte
 _PLACES_UM = (np.array(list(product(range(4), repeat=2))) + 0.5) * _BLOCK_UM / 4
 _VARIANTS = {"red": 16, "platelet": 4, "leukocyte": 48}  # drawings of each kind on one slide
+# A normal film repeats these. In a lymphoma's, they are a fifth of the leukocytes.
+_NORMAL = ["neutrophil"] * 9 + ["lymphocyte"] * 5 + ["monocyte", "eosinophil"]
 
 
 class _Placed(NamedTuple):
@@ -46,7 +48,8 @@ def _block(seed: int, column: int, row: int) -> list[_Placed]:
 def _drawing(label: str, seed: int, kind: str, variant: int, mpp: float) -> drawn_cells.Drawing:
     random = np.random.default_rng([seed, CLASSES.index(label), variant])
     if kind == "leukocyte":
-        look = drawn_cells.LOOKS["neutrophil" if label == "normal" and variant % 3 else label]
+        abnormal = label != "normal" and variant % 5
+        look = drawn_cells.LOOKS[label if abnormal else _NORMAL[variant % len(_NORMAL)]]
         light, parts = drawn_cells.leukocyte(random, look)
     else:
         light = drawn_cells.red_cell(random) if kind == "red" else drawn_cells.platelet(random)

@@ -67,10 +67,13 @@ def rectangle_round(cell: Cell, shape: tuple[int, ...]) -> Region:
     return around.clipped(shape[1], shape[0])
 
 
-def resegmented(rgb: np.ndarray, found: Search, settings: SmearSettings) -> Search:
+def resegmented(found: Search, settings: SmearSettings) -> Search:
     """A picture or rectangle of one cell is the paper's rectangle; a wider one borrows the finder's."""
+    rgb = found.rgb
     rectangles = (
         [found.region] if found.of_one_cell else [rectangle_round(cell, rgb.shape) for cell in found.cells]
     )
     cells = [cell for region in rectangles if (cell := segment_rectangle(rgb, region, found, settings))]
-    return found._replace(cells=cells, problem=None if cells else "no nucleus stands out by its colour")
+    return found._replace(
+        cells=cells, problem=None if cells + found.pointed_out else "no nucleus stands out by its colour"
+    )

@@ -8,40 +8,11 @@ import pytest
 
 from station.errors import StationError
 from station.support.packing import pack, unpack
-from station.workflows.assessment import UNIDENTIFIED, Query
-from station.workflows.protocol import Field, Measurements, Reference, Specimen
+from station.workflows.assessment import UNIDENTIFIED, ObjectResult, Query
+from station.workflows.protocol import Reference, Specimen
 from station.workflows.smear import columns
-from station.workflows.smear.settings import SmearSettings
 from station.workflows.smear.weights import best_weights
-from station.workflows.smear.workflow import build
-
-DEFAULT, PAPER = build(SmearSettings()), build(SmearSettings(method="paper"))
-KINDS = {"a": 0, "b": 1, "c": 2, "odd": 3}
-
-
-def field(kinds, seed=0, mpp=0.1, workflow=DEFAULT, problem=None, id=1):
-    """Cells whose area and learned values follow their kind; the rest is noise."""
-    random, codes = np.random.default_rng(seed), np.array([KINDS[kind] for kind in kinds], int)
-    values = random.normal(0, 0.03, (len(codes), len(DEFAULT.columns))).astype(np.float32)
-    values[:, columns.AREAS] = (
-        np.exp(values[:, columns.AREAS]) * 1.6 ** codes[:, None] * [30, 50] / (1 if mpp else 0.01)
-    )
-    values[:, columns.WORKING_MPP] = 0.1
-    values[:, columns.TEXTURE_COVARIANCE] = np.eye(15)[columns.UPPER_TRIANGLE]
-    values[:, columns.LEARNED] += np.eye(columns.LEARNED_SIZE)[codes]
-    ids = np.arange(1, len(codes) + 1, dtype=np.int32)
-    boxes = np.ones((len(codes), 4), np.int32)
-    return Field(id, Measurements(ids, boxes, values[:, : len(workflow.columns)], mpp, [0.0], problem))
-
-
-def library(cells_each, patients=10, **options):
-    labels = "abc" * patients
-    return [
-        Reference(
-            number, label, f"P{number}", [field(label * cells_each, 100 + number, id=number, **options)]
-        )
-        for number, label in enumerate(labels)
-    ]
+from tests.station.workflows.smear.made_up import DEFAULT, PAPER, field, library
 
 
 @pytest.fixture(scope="module")
@@ -59,34 +30,69 @@ def test_labelled_cells_give_each_cell_a_class_and_the_case_a_differential(of_ce
     assert of_cells.labels_objects
     assert [cell.label for cell in result.objects] == ["a", "b", "b", UNIDENTIFIED, "b"]
     assert result.differential == {"b": 3, "a": 1, UNIDENTIFIED: 1}
-    assert (result.label, result.score_kind, result.count) == ("b", "share of votes", 5)
-    assert [neighbour.votes for neighbour in result.neighbours] == [True] * 7 + [False]
+    assert (result.label, result.headline, result.scores_shown) == (
+        None,
+        "Differential of 5 leukocytes",
+        False,
+    )
+    assert len(result.neighbours) == 8
+
+
+def test_one_cell_or_a_tables_case_takes_a_label(of_cells):
+    assert DEFAULT.assess(Specimen([field("b")]), of_cells).label == "b"
+    assert DEFAULT.assess(Specimen([field("abb")], of_one_label=True), of_cells).label == "b"
 
 
 def test_no_decision_still_allows_a_forced_choice(of_cells):
-    for kinds, reason in ((["odd"], "unlike any reference"), ("abc", "more than half")):
+    for kinds, reason in (
+        (["odd"], "damaged"),
+        ("abc", "more than half"),
+        (["blast"], "does not have: blast"),
+    ):
         result = DEFAULT.assess(Specimen([field(kinds)], detail=False), of_cells)
         assert result.label is None
         assert reason in result.reason
-        assert sum(result.scores.values()) == pytest.approx(1)
+        assert list(result.scores) == ["a", "b", "c"]
 
 
-def test_a_split_vote_is_no_decision():
+@pytest.mark.parametrize("workflow", [DEFAULT, PAPER], ids=["default", "paper"])
+def test_a_cell_between_classes_is_no_decision(workflow):
     references = library(1)
     for number, reference in enumerate(references):  # the same cell under three names in turn
-        reference.fields = [field("a", id=number)]
-    result = DEFAULT.assess(Specimen([field("a")]), DEFAULT.fit(references))
-    assert (result.label, result.reason) == (None, "the cell is between classes, on a split vote")
+        reference.fields = [field("a", id=number, workflow=workflow)]
+    result = workflow.assess(Specimen([field("a", workflow=workflow)]), workflow.fit(references))
+    assert result.label is None
+    assert result.reason.startswith("the cell is between")
 
 
-def test_a_person_overrules_the_vote_with_or_without_a_library(of_cells):
-    corrected = field("aab")
-    corrected.corrections = {1: "blast", 2: "blast"}
-    result = DEFAULT.assess(Specimen([corrected]), of_cells)
-    assert (result.label, result.differential) == ("blast", {"blast": 2, "b": 1})
-    assert [cell.by_person for cell in result.objects] == [True, True, False]
-    alone = DEFAULT.assess(Specimen([corrected]), None)
-    assert (alone.label, alone.differential) == (None, {"blast": 2, UNIDENTIFIED: 1})
+def test_a_persons_class_is_theirs_with_any_library_or_none(of_cells, of_patients):
+    corrected = field("a")
+    corrected.corrections = {1: "basophil"}
+    for model in (of_cells, of_patients, None):
+        result = DEFAULT.assess(Specimen([corrected]), model)
+        assert result.objects == [ObjectResult(1, 1, "basophil", {}, by_person=True, review=None)]
+        assert (result.label, result.quantities["basophil"].value) == (None, 100)
+        assert "basophil" not in result.scores
+
+
+def test_confirmed_cells_mend_the_networks_mistake_and_hide_no_other_type():
+    references = library(1, 5, ["neutrophil", "immature granulocyte"])
+    for reference in references:
+        reference.label = {"neutrophil": "Neutrophil"}.get(reference.label, "monocyte")
+    result = DEFAULT.assess(
+        Specimen([field(["immature granulocyte", "neutrophil", "blast", "eosinophil"])]),
+        DEFAULT.fit(references),
+    )
+    assert [cell.label for cell in result.objects] == ["monocyte", "neutrophil", "blast", "eosinophil"]
+
+
+def test_a_patients_own_cells_do_not_adapt_their_classes():
+    references = library(1)
+    for reference in references[::3]:
+        reference.patient = "the only one with a"
+    model, cells = DEFAULT.fit(references), [field("a")]
+    assert DEFAULT.assess(Specimen(cells), model).objects[0].label == "a"
+    assert DEFAULT.assess(Specimen(cells, "the only one with a"), model).objects[0].label == "lymphocyte"
 
 
 def test_the_query_chooses_the_cell_and_the_attributes(of_cells):
@@ -98,7 +104,19 @@ def test_the_query_chooses_the_cell_and_the_attributes(of_cells):
     assert len({neighbour.label for neighbour in by_noise.neighbours}) > 1
     assert by_noise.objects == chosen.objects
     assert DEFAULT.assess(Specimen(fields), of_cells).queried == Query(2, 1, ("learned",))
-    assert DEFAULT.assess(Specimen(fields, query=Query(9, 2)), of_cells).queried == Query(1, 3, ("learned",))
+
+
+def test_no_other_cell_stands_in_for_a_chosen_one_that_does_not_count(of_cells):
+    for query in (Query(9, 2), Query(9), Query(1, 7)):
+        result = DEFAULT.assess(Specimen([field("abc")], query=query), of_cells)
+        assert (result.queried, result.neighbours) == (None, [])
+
+
+def test_by_shape_means_shape_alone(of_cells):
+    cells = field("a"), field("c", seed=1)
+    cells[1].measurements.values[:, columns.SHAPE] = cells[0].measurements.values[:, columns.SHAPE]
+    one, other = (DEFAULT.assess(Specimen([cell], query=Query(1, 1, ("shape",))), of_cells) for cell in cells)
+    assert one.neighbours == other.neighbours != []
 
 
 def test_no_patient_fills_the_vote_and_none_sees_their_own(of_patients):
@@ -114,8 +132,10 @@ def test_labelled_patients_give_one_suggestion_from_enough_cells(of_patients):
     assert not of_patients.labels_objects
     result = DEFAULT.assess(Specimen([field("c" * 8), field("c" * 8, 1, id=2)]), of_patients)
     assert (result.label, result.score_kind) == ("c", "probability")
+    assert result.quantities["lymphocyte"].count == 16
     few = DEFAULT.assess(Specimen([field("ccc")]), of_patients)
     assert (few.label, few.reason) == (None, "too few leukocytes: 3 of at least 10")
+    assert few.reason in few.warnings[0]
     assert "unlike any reference" in DEFAULT.assess(Specimen([field(["odd"] * 20)]), of_patients).reason
 
 
@@ -143,7 +163,7 @@ def test_the_mix_of_cells_tells_patients_apart():
 def test_pixels_are_never_compared_with_micrometres(of_cells, of_patients):
     in_pixels = [field("b" * 20, mpp=None)]
     result = DEFAULT.assess(Specimen(in_pixels, query=Query(attributes=("area",))), of_cells)
-    assert result.label == "b"
+    assert result.differential == {"b": 20}
     assert not result.neighbours
     assert "scales do not match" in result.warnings[0]
     assert "nucleus_area_px2" in result.features
@@ -181,7 +201,8 @@ def test_a_cell_cut_by_the_edge_is_listed_but_not_judged(of_cells):
     fields = [field("abb")]
     fields[0].measurements.values[1:, columns.CUT] = 1
     result = DEFAULT.assess(Specimen(fields), of_cells)
-    assert (result.label, result.differential) == ("a", {"a": 1, UNIDENTIFIED: 2})
+    assert (result.count, result.differential) == (1, {"a": 1, UNIDENTIFIED: 2})
+    assert "cut off" in result.objects[1].review
 
 
 def test_a_field_with_a_problem_suggests_nothing(of_cells):
@@ -189,7 +210,7 @@ def test_a_field_with_a_problem_suggests_nothing(of_cells):
     result = DEFAULT.assess(Specimen([bad]), of_cells)
     assert (result.label, result.reason, result.scores, result.count) == (None, "the picture is grey", {}, 0)
     mixed = DEFAULT.assess(Specimen([bad, field("b", id=2)]), of_cells)
-    assert (mixed.label, mixed.warnings) == ("b", ["Left out 1 of 2 fields: the picture is grey."])
+    assert (mixed.label, mixed.warnings[0]) == ("b", "Left out 1 of 2 fields: the picture is grey.")
 
 
 def test_a_library_needs_cells_of_two_classes():
@@ -213,7 +234,6 @@ def test_two_patients_who_agree_decide():
     model = DEFAULT.fit(references)
     assert model.labels_objects
     assert DEFAULT.assess(Specimen([field("b", 9)]), model).label == "b"
-    assert "other patients" in DEFAULT.assess(Specimen([field("b", 9)], "P0"), model).reason
 
 
 def test_a_library_imported_twice_still_reaches_new_cells():
@@ -221,14 +241,14 @@ def test_a_library_imported_twice_still_reaches_new_cells():
     assert DEFAULT.assess(Specimen([field("a")]), DEFAULT.fit(library(1) + again)).label == "a"
 
 
-def test_assessing_needs_numpy_alone(of_patients):
+def test_assessing_loads_no_network_or_kernel(of_patients):
     script = """
 import sys
 from station.support.packing import unpack
 from station.workflows.smear.workflow import SmearSettings, Specimen, build, Retrieval
 model, specimen = unpack(sys.stdin.buffer.read(), tuple[Retrieval, Specimen])
 label = build(SmearSettings()).assess(specimen, model).label
-print(label, *{'cv2', 'scipy', 'numba', 'onnxruntime'} & {*sys.modules})
+print(label, *{'cv2', 'numba', 'onnxruntime'} & {*sys.modules})
 """
     given = pack((of_patients, Specimen([field("b" * 20)], "P1")))
     assert subprocess.run([sys.executable, "-c", script], input=given, capture_output=True).stdout == b"b\n"

@@ -19,7 +19,7 @@ def test_the_truth_marks_the_stained_cells(mpp):
     truth, green = smear.truth(*view), smear.view(*view)[..., 1]
     assert truth.dtype == np.int32
     assert truth.max() >= 2
-    assert np.median(green[truth > 0]) < 100 < np.percentile(green[truth == 0], 1)
+    assert np.median(green[truth > 0]) < 150 < np.percentile(green[truth == 0], 1)
 
 
 def test_an_unknown_class_is_refused():

@@ -87,6 +87,37 @@ def test_a_picture_of_one_cell_works_at_any_size(workflow, side):
     assert dice(objects.parts == 2, truth == 2) > 0.9
 
 
+@both_methods
+def test_a_rectangle_adds_a_cell_and_leaves_the_others_as_they_were(workflow):
+    frame, bare = (
+        Frame(RGB, 0.2),
+        Region(
+            *np.argwhere(cv2.erode(1 - (TRUTH > 0).view(np.uint8), np.ones((90, 90))))[0][::-1].tolist(),
+            40,
+            40,
+        ),
+    )
+    before = workflow.segment(frame).labels
+    assert np.array_equal(workflow.segment(frame, added=[round_cell(2), round_cell(2, 40)]).labels, before)
+    after = workflow.segment(frame, added=[bare, bare])
+    assert np.array_equal(after.labels[before > 0], before[before > 0])
+    assert after.labels.max() == after.labels[bare.y + 20, bare.x + 20] == before.max() + 1
+    result = workflow.assess(Specimen([Field(1, workflow.measure(frame, after))]), None)
+    assert (result.objects[-1].label, result.objects[-1].review) == (
+        "unidentified",
+        "perhaps not a leukocyte",
+    )
+
+
+def test_the_simulated_smear_has_a_normal_differential_with_no_library():
+    cells = measured(DEFAULT, simulated_slide.build("normal", 2).view(0, 0, 1440, 1260, 0.2), 0.2)[1]
+    result = DEFAULT.assess(Specimen([Field(1, cells)]), None)
+    assert cells.categories("type") == [cell.label for cell in result.objects]
+    assert list(result.differential)[:2] == ["neutrophil", "lymphocyte"]
+    assert {*result.differential} == {"neutrophil", "lymphocyte", "monocyte", "eosinophil"}
+    assert [flag.name for flag in result.flags] == ["short_count"]
+
+
 def test_a_whole_field_has_no_subject_in_a_library_of_patients():
     workflow = build(SmearSettings(library="patients"))
     assert measured(workflow, RGB, 0.2)[1].subject is None
@@ -134,7 +165,8 @@ def test_versions_differ_with_whatever_changes_measurements():
     others = [
         SmearSettings(method="paper", **{name: 2}) for name in ("colour_resolution", "spatial_resolution")
     ]
-    assert len({DEFAULT.version, PAPER.version, *(build(settings).version for settings in others)}) == 4
+    others += [SmearSettings(library=library) for library in ("cells", "patients")]
+    assert len({DEFAULT.version, PAPER.version, *(build(settings).version for settings in others)}) == 6
 
 
 def test_a_nucleus_in_pieces_has_one_outline():

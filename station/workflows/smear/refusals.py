@@ -1,0 +1,38 @@
+"""Why a picture cannot be read as a blood smear."""
+
+import numpy as np
+
+from station.imaging.resize import resized
+from station.workflows.smear.finder import Survey
+
+TISSUE_SECTION = "this looks like a tissue section, not a blood smear"
+_LEAST_SIDE_PX = 24
+_COARSEST_MPP = 0.8
+_FINEST_MPP = 0.005
+_MOST_TISSUE = -2.5
+
+
+def of_picture(rgb: np.ndarray, glass: np.ndarray) -> str | None:
+    height, width = rgb.shape[:2]
+    if min(width, height) < _LEAST_SIDE_PX:
+        return f"a picture of {width}×{height} pixels is too small to hold a leukocyte"
+    light = np.ascontiguousarray(resized(rgb, 112, 112).reshape(-1, 3).T) / glass[:, None]
+    contrast, tint = np.ptp(light.mean(axis=0)), np.ptp(light, axis=0).max()
+    if contrast < 0.06:
+        return "no leukocyte in view: the picture is blank"
+    if tint < 0.04 * contrast + 0.01:
+        return "the picture is grey, and a stained smear is read by its colours"
+    return None
+
+
+def of_survey(survey: Survey, stated: float | None) -> str | None:
+    if survey.tissue > _MOST_TISSUE:
+        return TISSUE_SECTION
+    if (mpp := stated or survey.mpp) > _COARSEST_MPP:
+        return f"at about {mpp:.2g} µm per pixel leukocytes are too small to judge: use a stronger objective"
+    if stated and (stated < _FINEST_MPP or abs(np.log(stated / survey.mpp)) > np.log(1.7) + 2 * survey.error):
+        size = "large" if stated > survey.mpp else "small"
+        return (
+            f"the cells are far too {size} for {stated:.3g} µm per pixel; they suggest about {survey.mpp:.2g}"
+        )
+    return None
