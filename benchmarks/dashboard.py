@@ -81,7 +81,7 @@ def _figures(times):
 def _keys(terminal):
     times = {"command_key": [], "zoom_key": [], "page_key": [], "question_key": []}
     for _ in range(ROUNDS):
-        times["command_key"].append(_answer_ms(terminal, "k", "Choose a cell first"))
+        times["command_key"].append(_answer_ms(terminal, "k", "not in sight"))
         times["zoom_key"].append(_answer_ms(terminal, "+", "zoom ×2"))
         _answer_ms(terminal, "-M", "not signed yet", 0)
         times["question_key"].append(_answer_ms(terminal, "o", "accept"))

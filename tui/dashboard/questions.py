@@ -49,7 +49,8 @@ def needs_asking(request: Request) -> bool:
 class Questions:
     def __init__(self, owner: Widget, session: Session, graphics: Graphics | None) -> None:
         self._owner, self._session, self._graphics = owner, session, graphics
-        self._typed: dict[int, str] = {}  # by case: the diagnosis of a signing that was given up or refused
+        # By case and stated diagnosis: what was typed for a signing that was given up or refused.
+        self._typed: dict[tuple[int, str | None], str] = {}
 
     async def complete(self, request: Request, record: CaseRecord | None) -> None:
         """Raises Cancelled if any question is left unanswered."""
@@ -120,12 +121,15 @@ class Questions:
         assert before
         if before.obstacle:
             raise StationError(before.obstacle)
-        about, text = signing_lines(record, before), self._typed.get(case.id) or case.draft or ""
+        about, text = (
+            signing_lines(record, before),
+            self._typed.get((case.id, case.draft)) or case.draft or "",
+        )
         ask = Ask(command.title, about, "type your diagnosis, or choose one", record.diagnoses, text=text)
         try:
             request.value = await self._put(ask)
         finally:
-            self._typed = {case.id: request.value or ask.box.value}
+            self._typed = {(case.id, case.draft): request.value or ask.box.value}
         crux = [line("Your diagnosis: ", (request.value or "", "bold")), line((command.question, MUTED))]
         answer = (f"override: sign with {before.override}", "o") if before.override else ("yes, sign", "y")
         request.confirmed = await self._put(Confirm(command.title, about, crux, *answer))

@@ -1,6 +1,8 @@
 """Telling a barcode scanner from a person, by the time between keys."""
 
 from enum import Enum, auto
+from itertools import pairwise
+from statistics import median
 from typing import NamedTuple
 
 from textual.events import Key
@@ -81,7 +83,9 @@ class Scanner:
         looked = self._is_quick() and self._effect is Effect.LOOKS
         held, self._held = self._held, []
         broken, last = held[0].time < self._suspect_until, held[-1]
-        run = Run(held, self._looked, broken, broken and self._was_burst)
+        gaps_s = [later.time - earlier.time for earlier, later in pairwise(held)]
+        typed = self._effect is Effect.TYPES and median(gaps_s or [0]) > self._gap_s  # two fingers began it
+        run = Run(held, self._looked, broken or typed, broken and self._was_burst)
         self._was_burst = not run.by_hand
         if looked and run.by_hand:
             self._looked, self._looked_until = run.text, last.time + self._slow_gap_s

@@ -16,6 +16,7 @@ def names(bench):
 
 
 async def test_a_case_is_started_captured_and_undone(bench, tmp_path):
+    bench.send("new_case", "the-one-before")
     async with dashboard(bench) as ui:
         await ui.press("n", *"sux-1", "tab", *"P 7", "enter")  # typed ahead, and each letter is a command
         await ui.sees("sux-1 · open · tissue · patient P 7", "No field yet")

@@ -59,6 +59,10 @@ def test_only_a_key_that_acts_is_held_for_a_slow_scanner(effect, held_s):
     assert scanner.due - key.time == pytest.approx(held_s)
 
 
+def test_two_fingers_landing_together_in_a_box_do_not_make_the_rest_a_scan():
+    assert not any(run.scanned for run in runs_of([*"high", "enter"], [0, 0.01, 0.1, 0.1, 0.1], Effect.TYPES))
+
+
 def test_the_last_letters_of_a_scan_that_was_held_up_do_not_act():
     assert not any(run.by_hand for run in runs_of("H27-ux", [0.05] * 4 + [0.5, 0.5]))
 

@@ -114,7 +114,7 @@ class CasePage(PicturePage):
 
     def action_tab(self, index: int) -> None:
         self._wanted = self._tabs[index]
-        self._act(lambda: None)
+        self.action_select_none()
 
     def action_next_tab(self, step: int) -> None:
         offered = self._offered()

@@ -38,8 +38,8 @@ class CaseTab(Container):
         return [("↑↓", "scroll")]
 
     def aim(self, command: Command) -> Mapping[str, Any]:
-        """A tab that shows the chosen object lets keys edit it."""
-        if command.target == "object":
+        """A tab that shows the chosen field and object lets keys edit them."""
+        if command.target in ("field", "object") and command.undone_by:
             raise StationError("what that key edits is not in sight: turn to the Fields or the Gallery tab")
         return {}
 

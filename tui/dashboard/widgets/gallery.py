@@ -76,9 +76,11 @@ class Gallery(LoadingTab[View, list[tuple[Content, list[Tile]]]]):
         return [*own, *classing, ("exclude", "exclude"), ("+ -", "size")]
 
     def aim(self, command: Command) -> Mapping[str, Any]:
-        if (here := self.cursor.place) is None or (command.target != "object" and command.name != "similar"):
+        if (here := self.cursor.place) is None or command.target not in ("field", "object"):
             return {}
-        aimed: dict[str, Any] = {"field": here.object.field, "object": here.object.id}
+        aimed: dict[str, Any] = {"field": here.object.field}
+        if command.target == "object" or command.name == "similar":
+            aimed["object"] = here.object.id
         if command.target == "object":
             places = self.cursor.targets
             aimed["objects"] = [each.cell for each in places]

@@ -41,6 +41,8 @@ class Cursor:
                 del self._unconfirmed[: self._unconfirmed.index(chosen) + 1]
             elif query.field and query.object:
                 self._unconfirmed, wanted = [], [(query.field, query.object), *wanted]
+        if self._unconfirmed[-1:] == [chosen]:  # there and back, unseen
+            self._unconfirmed = []
         found = [each for cell in wanted for each in places if each.cell == cell]
         same = (each for each in found if earlier and each.spot == earlier.spot and each.cell == wanted[0])
         self.places, self.place = places, next(same, None) or next(iter(found or places), None)
