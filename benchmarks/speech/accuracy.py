@@ -146,6 +146,15 @@ def talk(engine):
     }
 
 
+def noise(engine):
+    """Ten bursts of each kind, in a quiet room."""
+    found = {"command": [], "review": [], "answer": []}
+    for (mode, each), (seed, kind) in itertools.product(found.items(), enumerate(ROOMS[:-1] * 10)):
+        burst = getattr(noises, kind)(RATE_HZ * (2 + seed % 4) // 3, np.random.default_rng(seed))
+        each += meant(engine, mode, in_room((0.1 * burst / burst.std()).astype(np.float32), 30, seed))
+    return {f"{mode}: bursts of noise, of 50": _obeyed_or_asked(each) for mode, each in found.items()}
+
+
 def dictation(engine):
     """A synthetic voice says "Station, note", and a person goes on."""
     errors = Counter()
@@ -176,6 +185,6 @@ def word_errors(truth, text):
 
 
 MEASURED = {
-    "whisper": (commands, review, near_misses, people, talk, dictation),
+    "whisper": (commands, review, near_misses, people, noise, talk, dictation),
     "pocketsphinx": (commands, near_misses),
 }

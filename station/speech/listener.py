@@ -34,6 +34,7 @@ class Heard(msgspec.Struct, frozen=True, kw_only=True):
     explanation: str = ""  # of a refusal, to be said aloud
     unclear: str = ""  # the words after the wake word, where they had no clear lead: ask before acting
     addressed: bool = False  # it was meant for the station, so a refusal deserves its tone
+    noise: bool = False  # such as a clatter, which must not stop the command that follows it
     final: bool = True  # False while more of a case id or a note may follow; it will be heard again
     again: bool = False  # it was heard before, when it was not final
 
@@ -155,7 +156,7 @@ class Listener:
                 start=start, end=end, text=text, intent=intent, unclear=unclear, addressed=found.addressed
             )
         if not found.addressed and mode == "command":
-            return Heard(start=start, end=end, refusal=NOT_ADDRESSED)
+            return Heard(start=start, end=end, refusal=NOT_ADDRESSED, noise=found.noise)
         brief = end - start < LONGEST_REFUSED_S or bool(intent and len(found.words) > 3)
         explanation = intent.value if intent and not doubt else ""
         return Heard(
@@ -164,13 +165,14 @@ class Listener:
             text=text,
             refusal=doubt or explanation or "it is not a command",
             explanation=explanation,
+            noise=found.noise,
             addressed=brief and (found.addressed or (mode == "review" and bool(intent))),
         )
 
     def _settle(self, heard: Heard, samples: np.ndarray, mode: Mode) -> list[Heard]:
         self._held = None
         if heard.intent is None:
-            if heard.end - heard.start > CLICK_S:
+            if heard.end - heard.start > CLICK_S and not heard.noise:
                 self._talk_ended = heard.end
         elif heard.intent.name == UNFINISHED:
             self._held = _Held(heard, samples, mode, heard.end + MORE_WITHIN_S)

@@ -17,6 +17,7 @@ class Recognition(msgspec.Struct, frozen=True):
     doubt: str | None = None  # why they must not be acted on
     addressed: bool = False  # whether the utterance clearly began with the wake word
     clear: bool = False  # whether they had a clear lead over every sentence with another meaning
+    noise: bool = False  # it was known to be no speech at all
 
 
 class Recogniser(Protocol):

@@ -6,6 +6,8 @@ Scores and misfits are those of `whisper_search.Reading`.
 from collections import defaultdict
 from collections.abc import Sequence
 
+import msgspec
+
 from station.speech.grammar import UNFINISHED, Grammar, Intent, Mode
 from station.speech.recogniser import OTHER_WORDS, UNCLEAR, Recognition
 from station.speech.whisper_search import Reading
@@ -20,26 +22,45 @@ DIGIT_COST = 3.0  # of each after the first in an answer: its other mistake is t
 ALONE_MISFIT, ALONE_ASKS = 2.3, 1.5
 AGREED_MISFIT, AGREED_ASKS = 3.5, 4.0
 AGREED_MISFIT_A_LETTER = 0.25  # a long phrase seldom fits both recognisers by chance
-WAKE_WORD_MISFIT = 2.0  # a wake word within this earns as much again for what follows it
+WOKEN_MISFIT = 2.0  # more again, after a wake word that was plain
 
 
-def is_sure(readings: Sequence[Reading], grammar: Grammar, mode: Mode) -> bool:
+class Witness(msgspec.Struct):
+    """Signs that anything was said. From mere noise Whisper copies its prompt, and with little misfit."""
+
+    wake_word: float  # its score with no prompt: about -1 where it was said, and -11 where it was not
+    no_speech: float  # the logarithm of that probability
+
+    @property
+    def woken(self) -> bool:
+        return self.wake_word > -4
+
+    @property
+    def is_noise(self) -> bool:
+        return self.no_speech > -1.2
+
+    def bears_out(self, with_wake_word: bool) -> bool:
+        return self.wake_word > -7 if with_wake_word else not self.is_noise
+
+
+def is_sure(readings: Sequence[Reading], witness: Witness, grammar: Grammar, mode: Mode) -> bool:
     if not readings or readings[0].misfit > SURE_MISFIT:
         return False
-    meaning = grammar.parse(readings[0].words, mode)
-    near = (each for each in readings if each.score > readings[0].score - SURE_LEAD)
-    return meaning != Intent(UNFINISHED) and all(grammar.parse(each.words, mode) == meaning for each in near)
+    best, meaning = readings[0], grammar.parse(readings[0].words, mode)
+    if meaning == Intent(UNFINISHED) or not witness.bears_out(bool(grammar.wake_length(best.words))):
+        return False
+    near = (each for each in readings if each.score > best.score - SURE_LEAD)
+    return all(grammar.parse(each.words, mode) == meaning for each in near)
 
 
 def weigh(
     readings: Sequence[Reading],
     opinions: Sequence[Recognition],
+    witness: Witness,
     grammar: Grammar,
     mode: Mode,
-    woken: bool,
-    is_speech: bool,
 ) -> Recognition:
-    """`woken` is whether Whisper clearly heard the wake word, and `is_speech` whether it heard any speech."""
+    woken = witness.woken
     votes: dict[Intent | None, float] = defaultdict(float)
     for opinion in opinions:
         votes[grammar.parse(opinion.words, mode)] += DOUBTING_VOTE if opinion.doubt else VOTE
@@ -51,7 +72,7 @@ def weigh(
     if undoubted - {None, Intent(UNFINISHED)}:
         best.pop(Intent(UNFINISHED), None)
     if not best:
-        return Recognition((), UNCLEAR, woken)
+        return Recognition((), UNCLEAR, woken, noise=witness.is_noise)
     totals = {meaning: reading.score + votes[meaning] - _cost(meaning) for meaning, reading in best.items()}
     meaning, *rivals = sorted(totals, key=lambda each: -totals[each])
     words, misfit = best[meaning].words, best[meaning].misfit
@@ -59,13 +80,16 @@ def weigh(
     most, asks = ALONE_MISFIT + 0.5 * bool(votes[meaning]), ALONE_ASKS
     if meaning in undoubted and (woken or not wake_length):
         letters = len("".join(words[wake_length:]))
-        most, asks = AGREED_MISFIT + AGREED_MISFIT_A_LETTER * letters + WAKE_WORD_MISFIT * woken, AGREED_ASKS
+        most, asks = AGREED_MISFIT + AGREED_MISFIT_A_LETTER * letters + WOKEN_MISFIT * woken, AGREED_ASKS
     elif all(opinion.doubt == OTHER_WORDS for opinion in opinions):
         most, asks = ALONE_MISFIT, 0
-    # From mere noise Whisper copies its prompt, and with little misfit.
-    imagined = not is_speech and not (votes[meaning] or (meaning.name == "digits" and opinions[0].words))
+    if wake_length:
+        seconded = meaning in undoubted
+    else:
+        seconded = bool(votes[meaning] or (meaning.name == "digits" and opinions[0].words))
+    imagined = not (seconded or witness.bears_out(bool(wake_length)))
     if imagined or misfit > most + asks or (misfit > most and meaning.name == UNFINISHED):
-        return Recognition((), UNCLEAR, woken)
+        return Recognition((), UNCLEAR, woken, noise=witness.is_noise)
     leads = meaning.name == "digits" or not rivals or totals[meaning] - totals[rivals[0]] > CLEAR_LEAD
     return Recognition(words, None, bool(wake_length), clear=leads and misfit <= most)
 

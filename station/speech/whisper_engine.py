@@ -11,7 +11,7 @@ from station.speech.grammar import Grammar, Mode, graph_of
 from station.speech.phrases import TEXT
 from station.speech.pocketsphinx_engine import Pocketsphinx
 from station.speech.recogniser import UNCLEAR, Recogniser, Recognition
-from station.speech.second_opinion import WAKE_WORD_MISFIT, is_sure, weigh
+from station.speech.second_opinion import Witness, is_sure, weigh
 from station.speech.vocabulary import Words, number_forms
 from station.speech.whisper_network import Line, Network, TokenTree
 from station.speech.whisper_prompts import prompt_for, woken
@@ -21,7 +21,7 @@ from station.speech.wire import RATE_HZ
 
 # Whisper learnt on windows of 30 s. Shorter ones are quicker, and it bears them while enough silence is left.
 LEAST_WINDOW_S, SILENCE_S, LONGEST_WINDOW_S = 6.0, 3.0, 30.0
-PATIENT_SILENCE_S = 10.0  # for a note, and for a second try
+NOTE_SILENCE_S = 10.0
 GLANCE_S, GLANCE_WINDOW_S = 2.0, 3.0  # of a sound longer than LONG_S, the beginning is heard first
 LONG_S = 3.5
 MOST_MISFIT, MOST_PROPOSED_MISFIT = 8.0, 16.0  # beyond these a reading is given up
@@ -40,6 +40,7 @@ class Whisper(Recogniser):
             raise StationError(
                 f"{folder} holds no sound Whisper model: remove it and run `station voice install`"
             ) from None
+        self._no_speech = self._tokens.special["nocaptions"]
         self._second = Pocketsphinx()
 
     def expect(self, grammar: Grammar) -> None:
@@ -61,24 +62,26 @@ class Whisper(Recogniser):
     def recognise(self, samples: np.ndarray, mode: Mode) -> Recognition:
         if mode in ("command", "review") and len(samples) > LONG_S * RATE_HZ and not self._glance(samples):
             return Recognition((), UNCLEAR)
-        tree = self._listen(samples, self._prompts[mode], SILENCE_S, self._wake_line * (mode == "command"))
-        wake_misfit = self._wake_misfit(tree)
-        if mode == "command" and wake_misfit >= MOST_WAKE_WORD_MISFIT:
-            return Recognition((), UNCLEAR)
+        sound = self._encode(samples, SILENCE_S)
+        tree = TokenTree(self._network, sound, self._prompts[mode], self._wake_line * (mode == "command"))
+        witness = Witness(self._unprompted_score(sound), float(tree.opening_scores[self._no_speech]))
+        if mode == "command" and not self._may_wake(tree, witness):
+            return Recognition((), UNCLEAR, noise=witness.is_noise)
         readings = search(tree, self._spellings[mode], self._tokens, MOST_MISFIT)
-        is_speech = tree.opening_scores[self._tokens.special["nocaptions"]] < np.log(0.5)
-        if is_speech and is_sure(readings, self._grammar, mode):
-            return Recognition(
-                readings[0].words, None, bool(self._grammar.wake_length(readings[0].words)), True
-            )
+        if is_sure(readings, witness, self._grammar, mode):
+            words = readings[0].words
+            return Recognition(words, None, bool(self._grammar.wake_length(words)), clear=True)
         opinions = self._second.readings(samples, mode)
-        for words in {each.words for each in opinions if each.words} - {each.words for each in readings}:
+        for words in sorted(
+            {each.words for each in opinions if each.words} - {each.words for each in readings}
+        ):
             readings += self._rate(tree, words)
-        return weigh(readings, opinions, self._grammar, mode, wake_misfit < WAKE_WORD_MISFIT, is_speech)
+        return weigh(readings, opinions, witness, self._grammar, mode)
 
     def transcribe(self, samples: np.ndarray, opening: Words) -> str:
         tokens, first = self._tokens, self._tokens.encode(self._written(opening)) if opening else ()
-        tree, line = self._listen(samples, self._prompt(""), PATIENT_SILENCE_S, first), first
+        tree = TokenTree(self._network, self._encode(samples, NOTE_SILENCE_S), self._prompt(""), first)
+        line = first
         allowed = np.array([tokens.end, *tokens.texts])
         for _ in range(round(MOST_TOKENS_A_SECOND * len(samples) / RATE_HZ)):
             if (token := int(allowed[tree.scores([line])[0][allowed].argmax()])) == tokens.end:
@@ -92,16 +95,25 @@ class Whisper(Recogniser):
         if (key := hash(beginning.tobytes())) != self._glanced[0]:
             sound = self._network.encode(beginning, GLANCE_WINDOW_S)
             tree = TokenTree(self._network, sound, self._prompt(woken(self._grammar)), self._wake_line)
-            self._glanced = key, self._wake_misfit(tree) < MOST_WAKE_WORD_MISFIT
+            self._glanced = key, bool(self._wake_readings(tree, MOST_WAKE_WORD_MISFIT))
         return self._glanced[1]
 
-    def _listen(self, samples: np.ndarray, prompt: Line, silence_s: float, expected: Line) -> TokenTree:
+    def _encode(self, samples: np.ndarray, silence_s: float) -> dict[str, np.ndarray]:
         window_s = min(max(len(samples) / RATE_HZ + silence_s, LEAST_WINDOW_S), LONGEST_WINDOW_S)
-        return TokenTree(self._network, self._network.encode(samples, window_s), prompt, expected)
+        return self._network.encode(samples, window_s)
 
-    def _wake_misfit(self, tree: TokenTree) -> float:
-        found = search(tree, self._wake_words, self._tokens, MOST_WAKE_WORD_MISFIT, first_only=True)
-        return min((each.misfit for each in found), default=np.inf)
+    def _unprompted_score(self, sound: dict[str, np.ndarray]) -> float:
+        tree = TokenTree(self._network, sound, self._prompt(""), self._wake_line)
+        return max((each.score for each in self._wake_readings(tree, MOST_MISFIT)), default=-np.inf)
+
+    def _may_wake(self, tree: TokenTree, witness: Witness) -> bool:
+        """A laboratory's own wake word may be one that Whisper writes only when prompted."""
+        if witness.bears_out(with_wake_word=True):
+            return True
+        return not witness.is_noise and bool(self._wake_readings(tree, MOST_WAKE_WORD_MISFIT))
+
+    def _wake_readings(self, tree: TokenTree, most_misfit: float) -> list[Reading]:
+        return search(tree, self._wake_words, self._tokens, most_misfit, first_only=True)
 
     def _rate(self, tree: TokenTree, words: Words) -> list[Reading]:
         """Whisper's opinion of a sentence that it did not find itself."""

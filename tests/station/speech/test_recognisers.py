@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks.speech.noises import babble
+from benchmarks.speech.noises import babble, recordings
 from benchmarks.speech.voices import RATE_HZ, hear, in_room, speak
 from station.errors import StationError
 from station.home import Home
@@ -187,6 +187,12 @@ def test_a_command_is_heard_among_other_voices(whisper, data):
     assert [each.intent for each in hear(whisper.listener, sound) if each.intent] == [
         Intent("objective", "40")
     ]
+
+
+@pytest.mark.parametrize("mode", ["command", "review"])
+def test_whisper_does_not_copy_its_prompt_out_of_noise(whisper, data, mode):
+    for noise in recordings("noise", tuning=True):
+        assert whisper.listener.recogniser.recognise(noise, mode).doubt
 
 
 def test_a_home_without_the_model_borrows_that_of_the_usual_home(tmp_path, monkeypatch):
