@@ -156,18 +156,19 @@ def noise(engine):
 
 
 def dictation(engine):
-    """A synthetic voice says "Station, note", and a person goes on."""
+    """A synthetic voice says "Station, take a note", and a person goes on."""
     errors = Counter()
     for text, name in re.findall(r"<s> (.*) </s> \((.*)\)", (READ_ALOUD / "transcription").read_text()):
         speech = soundfile.read(READ_ALOUD / f"{name}.wav", dtype="float32")[0]
-        for room in ("clean", "babble"):
-            errors[room] += word_errors(text, dictated(engine, speech, room))
+        for room in ("clean", "fan", "babble"):
+            errors[room] += word_errors(text, note := dictated(engine, speech, room))
+            errors[f"{room}, notes refused"] += not note
         errors["words"] += len(text.split())
     return {"dictation: words, and errors in each room": dict(errors)}
 
 
 def dictated(engine, speech, room):
-    opening = speak("flite:rms", "Station, note.")
+    opening = speak("flite:rms", "Station, take a note.")
     sound = [*(opening * speech.std() / opening.std()), *[0] * (RATE_HZ // 2), *speech]
     found = meant(engine, "command", in_noise(np.array(sound, np.float32), room, len(speech)))
     return " ".join(each.intent.value for each in found if each.intent.name == "dictate")

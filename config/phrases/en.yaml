@@ -40,7 +40,7 @@ commands:
   slide: ["slide {number}"]
   blank: [blank glass]
   retry: [try again]
-  dictate: ["note {text}"]
+  dictate: ["note {text}", "take a note {text}"]
   diagnosis: ["diagnosis {class}"]
   sign: [sign, sign case, sign the case]
   repeat: [repeat, say again]
@@ -163,6 +163,7 @@ units:
   "mm²": square millimetres
   "×10⁹/L": times ten to the nine per litre
   "10⁹/L": times ten to the nine per litre
+  "/100 WBC": per hundred white cells
   "%": per cent
   "×": times
   "°": degrees
@@ -235,6 +236,7 @@ replies:
   neighbours: "Most similar: {labels}."
   no_neighbours: "Nothing similar."
   no_diagnosis: "Say the diagnosis first."
+  no_dictation: "Dictation needs the Whisper model."
   say_the_class: "Say its class."
   review_ended: "Review ended."
   patient_is: "Patient {patient}."

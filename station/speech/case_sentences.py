@@ -2,7 +2,7 @@
 
 import collections
 
-from station.record.case_record import CaseRecord, QuantityLine
+from station.record.case_record import CaseRecord
 from station.speech.phrases import Phrases
 from station.support.text import sentence
 
@@ -29,8 +29,14 @@ def suggestion(phrases: Phrases, record: CaseRecord) -> str:
 
 
 def measurements(phrases: Phrases, record: CaseRecord) -> str:
-    """A class of which there is none goes unsaid."""
-    lines = [each for each in record.quantities if each.value is not None and not _is_absent(each)]
+    """A class of which there is none goes unsaid, and one is named again only where it is abnormal."""
+    lines, named = [], set()
+    for each in record.quantities:
+        if each.value is not None and (
+            each.outside or not each.of_class or (each.value and each.of_class not in named)
+        ):
+            lines.append(each)
+            named.add(each.of_class)
     said = [
         phrases.reply(f"quantity_{each.outside or 'usual'}", title=each.title, value=each.text)
         for each in lines
@@ -80,10 +86,6 @@ def _flags(record: CaseRecord) -> list[str]:
 
 def _notes(phrases: Phrases, texts: list[str]) -> list[str]:
     return [phrases.reply("warning", reason=text.rstrip(".")) for text in texts]
-
-
-def _is_absent(quantity: QuantityLine) -> bool:
-    return bool(quantity.of_class) and not quantity.value and not quantity.outside
 
 
 def _noun(phrases: Phrases, record: CaseRecord, number: int) -> str:

@@ -44,8 +44,8 @@ class Grammar:
             for phrase in synonyms
         }
         stems = {
-            words[:-1]: UNFINISHED
-            for words in self.commands
+            words[:-1]: name if words[-1] == TEXT else UNFINISHED  # a note may begin after a pause
+            for words, name in self.commands.items()
             if words[1:] and words[-1] in ("{case}", "{class}", "{type}", TEXT)
         }
         endings = dict.fromkeys(map(words_of, phrases.review_ends), "done")

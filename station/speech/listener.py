@@ -82,6 +82,8 @@ class Listener:
         if now - seconds - self._now > GAP_S:
             self._restart()
         self._now, self._fed_s = now, self._fed_s + seconds
+        if self._held and self._held.note:
+            self._held.note.record(samples)
         heard = [each for utterance in self._endpointer.feed(samples) for each in self._hear(utterance)]
         self._anticipate()
         return heard + self.wait(min(now, self.speech_since or now))
@@ -122,7 +124,7 @@ class Listener:
         start, end = (self._now - self._fed_s + at_s for at_s in (utterance.start_s, utterance.end_s))
         earlier, held = self.wait(start), self._held
         if held and held.note:
-            held.note.add(utterance.samples)
+            held.note.keep()
             held.heard, held.until = (
                 msgspec.structs.replace(held.heard, end=end),
                 end + MORE_OF_A_NOTE_WITHIN_S,
@@ -145,6 +147,8 @@ class Listener:
     def _judge(self, samples: np.ndarray, start: float, end: float, mode: Mode) -> Heard:
         found = self._recognise(samples, mode)
         intent, text = self.grammar.parse(found.words, mode), " ".join(found.words)
+        if intent == Intent("dictate") and not self.recogniser.knows(TEXT):
+            intent = Intent(NO_COMMAND, self.grammar.phrases.reply("no_dictation"))
         name, doubt = intent and intent.name, found.doubt
         if name in ("yes", "no", "digits", "dictate") and not found.clear:  # these cannot be asked about
             doubt = doubt or UNCLEAR
@@ -178,7 +182,7 @@ class Listener:
             self._held = _Held(heard, samples, mode, heard.end + MORE_WITHIN_S)
             return []
         elif heard.intent.name == "dictate":
-            note = Dictation(self.recogniser, tuple(heard.text.split()[:-1]), samples)
+            note = Dictation(self.recogniser, tuple(heard.text.split()), samples)
             self._held = _Held(heard, samples, mode, heard.end + MORE_OF_A_NOTE_WITHIN_S, note)
             return [msgspec.structs.replace(heard, final=False)]
         elif self.grammar.may_go_on(heard.intent):
@@ -190,13 +194,12 @@ class Listener:
         held, self._held = self._held, None
         if held is None:
             return []
-        if held.note:
-            note = held.note.finish()
-            text = held.heard.text.replace(TEXT, note.lower())
+        if held.note and (note := held.note.finish()):
+            text = f"{held.heard.text.removesuffix(TEXT).strip()} {note.lower()}"
             return [
                 msgspec.structs.replace(held.heard, text=text, intent=Intent("dictate", note), again=True)
             ]
-        if held.heard.intent != Intent(UNFINISHED):
+        if not held.note and held.heard.intent != Intent(UNFINISHED):
             return [msgspec.structs.replace(held.heard, again=True)]
         words = tuple(held.heard.text.split())
         beyond_waking = len(words) > self.grammar.wake_length(words)

@@ -9,6 +9,7 @@ import soxr
 
 from station.errors import StationError
 from station.speech.listener import MORE_WITHIN_S, Heard, Listener
+from station.speech.microphone import BLOCK
 from station.speech.wire import RATE_HZ
 
 LOWEST_RATE_HZ = 4000
@@ -20,8 +21,9 @@ def hear_recording(listener: Listener, path: Path) -> list[Heard]:
     listener.reset()
     heard, fed = [], -RATE_HZ // 2
     for block in _between_silences(path):
-        fed += len(block)
-        heard += listener.feed(block, fed / RATE_HZ)
+        for start in range(0, len(block), BLOCK):  # as the microphone gives them
+            fed += len(samples := block[start : start + BLOCK])
+            heard += listener.feed(samples, fed / RATE_HZ)
     return [each for each in heard if each.final]
 
 

@@ -79,15 +79,18 @@ class Whisper(Recogniser):
         return weigh(readings, opinions, witness, self._grammar, mode)
 
     def transcribe(self, samples: np.ndarray, opening: Words) -> str:
-        tokens, first = self._tokens, self._tokens.encode(self._written(opening)) if opening else ()
+        tokens = self._tokens
+        first = line = tokens.encode(f"{self._written(opening)},") if opening else ()
         tree = TokenTree(self._network, self._encode(samples, NOTE_SILENCE_S), self._prompt(""), first)
-        line = first
-        allowed = np.array([tokens.end, *tokens.texts])
+        if tree.opening_scores[self._no_speech] > np.log(0.5):
+            return ""
+        choices, any_token = tokens.word_beginnings, np.array([tokens.end, *tokens.texts])
         for _ in range(round(MOST_TOKENS_A_SECOND * len(samples) / RATE_HZ)):
-            if (token := int(allowed[tree.scores([line])[0][allowed].argmax()])) == tokens.end:
+            if (token := int(choices[tree.scores([line])[0][choices].argmax()])) == tokens.end:
                 break
-            line += (token,)
-        return _without_repeats("".join(tokens.texts[token] for token in line[len(first) :]).lstrip(" ,.:;-"))
+            line, choices = (*line, token), any_token
+        text = _without_repeats("".join(tokens.texts[token] for token in line[len(first) :])).strip('"')
+        return "" if letters_of(text) == letters_of("".join(opening)) else text[:1].upper() + text[1:]
 
     def _glance(self, samples: np.ndarray) -> bool:
         """Whether it may begin with the wake word. The answer is kept for the next pause of the same talk."""

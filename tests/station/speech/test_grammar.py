@@ -125,7 +125,7 @@ def test_a_laboratorys_file_outranks_the_shipped_one(tmp_path):
         ("  help: [help]", "  delete: [bin it]", "signed records"),
         ("  help: [help]", "  amend: ['amend {class}']", "signed records"),
         ("  help: [help]", "  note: ['note {text}']", "free text"),
-        ("note {text}", "{text} noted", "must end in"),
+        ("take a note {text}", "{text} noted", "must end in"),
         ("  help: [help]", "  halp: [help]", "not a command"),
         ("  help: [help]", "  help: [Capture]", "two commands"),
         ("  help: [help]", "  help: []", "length"),

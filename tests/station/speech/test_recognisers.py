@@ -173,6 +173,13 @@ def test_a_note_is_dictated_across_pauses_and_is_never_obeyed(whisper):
     assert re.findall(r"\w+", note.value.lower()) == ["the", "margin", "is", "clear", "station", "capture"]
 
 
+def test_a_note_with_no_words_adds_nothing(english):
+    english.mode = "command"
+    (heard,) = hear(english.listener, in_room(english.sound("Station, note.")))
+    assert heard.addressed and not heard.intent
+    assert ("needs the Whisper model" in heard.explanation) == (english.listener.recogniser.name != "whisper")
+
+
 def test_a_note_that_runs_straight_on_is_dictated(whisper):
     (note,) = whisper.intents("Station note the muscle is present and the patient should return next month")
     assert note.value.lower().rstrip(".").replace(",", "").endswith("the patient should return next month")
