@@ -3,7 +3,6 @@
 import shutil
 import statistics
 import tempfile
-from itertools import product
 from pathlib import Path
 
 from benchmarks.common import median_ms, mosaic, seconds
@@ -11,7 +10,7 @@ from benchmarks.copies import copy_signed_case
 from benchmarks.processes import cost, settings_for
 from station.browser.address import read_address
 from station.imaging.encode import encode_jpeg
-from station.workflows.registry import METHODS, NAMES, build_slide
+from station.workflows.registry import DECLARATIONS, build_slide
 from tests.browsing import chromium, wait_until_drawn
 from tests.running import Station, draw_field
 from tests.tui.dashboard.terminal import Terminal
@@ -55,7 +54,7 @@ def capture_s(station, *file):
 def reading_s(station, folder):
     name = station.store.cases.current().name
     figures = {
-        "objects": station.settled().assessment.count,
+        "objects": station.record().assessment.count,
         "show s": seconds(station.run, "case", "show", name),
     }
     for form in ("html", "csv", "geojson"):
@@ -69,7 +68,12 @@ def dashboard_s(station):
     """From its start to the case's count; then from a key to the pictures, and to the histograms."""
     with Terminal(station) as terminal:
         figures = {"dashboard s": seconds(terminal.read, 60, "Count")}
-        for name, keys, answer in (("Case page s", "2", "This c"), ("histograms s", "\x1b[Z", "median")):
+        cells = bool(station.record().groups)  # then the page opens on their gallery
+        steps = (
+            ("Case page s", "2", "row 1 of" if cells else "This c"),
+            ("histograms s", "\x1b[Z" * (1 + cells), "median"),
+        )
+        for name, keys, answer in steps:
             terminal.read(1)
             terminal.type(keys)
             figures[name] = seconds(terminal.read, 60, answer)
@@ -114,7 +118,9 @@ def run():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         figures = {f"{cases:,} cases": many_cases(folder, cases) for cases in (100, 100_000)}
-        for workflow, method in product(NAMES, METHODS):
+        for workflow, method in (
+            (name, method) for name, each in DECLARATIONS.items() for method in each.methods
+        ):
             with trained_station(folder / f"{workflow} {method}", workflow, method) as station:
                 found = long_case(station, folder, workflow) | large_fields(station, folder, workflow)
             figures[f"{workflow}, {method}"] = found

@@ -56,7 +56,7 @@ def large_field(station, path):
     station.send("undo")
     (sampler := threading.Thread(target=sample)).start()  # apart, since sampling takes a core
     station.capture(path, 0.25)
-    count = station.settled().assessment.count
+    count = station.record().assessment.count
     done.set()
     sampler.join()
     return {"s": taken, "nuclei": count, "peak PSS MB": max(peak)}

@@ -24,7 +24,18 @@ smear:
   scheme: ""              # a name for your classes
   classes: []             # empty takes the library's own
   library: auto           # whether labels describe cells or patients; auto tells from the references
-  enough_cells: 100       # automatic capture stops here
+  enough_cells: 100       # white cells: automatic capture stops here, and fewer are flagged
+  roles: {}               # of your own classes: white cell, NRBC, not counted, or a type, as in {Gumprecht: not counted}
+  flags:                  # each is raised from this value up
+    blasts: 1
+    immature_percent: 1
+    nrbc_per_100_wbc: 1
+    abnormal_lymphoid_percent: 5
+    unidentified_percent: 10
+  wbc_includes_nrbc: true # false if your analyser has already corrected the WBC that you type in
+  correct_wbc_from_nrbc: 5  # per 100 white cells
+  intervals_percent: {neutrophil: [45, 79], lymphocyte: [16, 47], monocyte: [0, 9], eosinophil: [0, 6], basophil: [0, 2]}
+  intervals_absolute: {wbc: [4, 11], neutrophil: [2, 7], lymphocyte: [1, 3], monocyte: [0.2, 1], eosinophil: [0.02, 0.5], basophil: [0.02, 0.1]}
   colour_resolution: 4    # the paper method's search radius in L*u*v*; smaller tells more colours apart
   spatial_resolution: 1   # scales the paper method's smallest region
 

@@ -1,4 +1,4 @@
-"""Outlines captured fields, and live frames whenever no field is waiting."""
+"""Outlines captured fields, and live frames between them."""
 
 import os
 import time
@@ -15,6 +15,7 @@ from station.support.inference import share_networks_between
 from station.workflows.protocol import NUCLEUS, Workflow
 
 LIVE_BUDGET_S = 10.0
+LONGEST_LIVE_GAP_S = 0.2
 
 
 class Segmentation(Stage):
@@ -29,7 +30,7 @@ class Segmentation(Stage):
         self._frames = self.bus.newest_in("frames", LiveFrame)
         self._views = self.bus.newest_out("views")
         self.sources.append(self._frames)
-        self._preview = Preview()
+        self._preview, self._viewed_at = Preview(), 0.0
         if handover.crashed_in[-ATTEMPTS:] == ["live"] * ATTEMPTS:
             self._preview.suspend()
 
@@ -43,14 +44,16 @@ class Segmentation(Stage):
         return self.store.fields.save_objects(field, objects, drawing, workflow.version)
 
     def work(self) -> bool:
-        if super().work():
-            return True
-        if (live := self._frames.take()) and live.workflow in self.workflows:
+        busy = super().work()
+        # Fields come first, but a survey brings them without end, and its operator steers by the view.
+        due = not busy or time.monotonic() - self._viewed_at > LONGEST_LIVE_GAP_S
+        if due and (live := self._frames.take()) and live.workflow in self.workflows:
             workflow = self.workflow(live.workflow)
             if time.monotonic() - live.frame.taken < 1:
                 with self.pulse.job("live", LIVE_BUDGET_S):
                     self._views.send(self._preview.analyse(live, workflow))
-        return False
+                self._viewed_at = time.monotonic()
+        return busy
 
     def health(self) -> dict[str, Any]:
         if self._preview.suspended:

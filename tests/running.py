@@ -12,7 +12,6 @@ from pathlib import Path
 from station.bus.client import Client
 from station.bus.messages import Request
 from station.casework.file_capture import send_file
-from station.casework.view import view_case
 from station.errors import StationError
 from station.home import Home
 from station.imaging.encode import encode_png
@@ -129,10 +128,9 @@ class Station:
         return send_file(self.client, self.store, request, Path(path))
 
     def settled(self, name=None):
-        """The case, once its assessment is up to date."""
+        """Waits until the case's assessment is up to date."""
         name = name or self.store.cases.current().name
         until(lambda: not self.store.cases.named(name).stale, 120, 0.005)
-        return view_case(self.store, name)
 
     def record(self, name=None):
         """The case's record, once its assessment and its search are up to date."""

@@ -54,9 +54,8 @@ def enter_value(store: Store, request: Request) -> Reply:
             limits = f"{wanted.least:g} to {wanted.most:g} {wanted.unit}"
             raise StationError(f"{wanted.title} is a number from {limits}, not {text[:20]!r}")
     _write(store, case, f"entering the {wanted.title}", inputs=values)
-    return Reply(
-        f"{wanted.title} {f'{values[wanted.name]:g} {wanted.unit}' if text else 'cleared'}", case.name
-    )
+    entered = f"{values[wanted.name]:g}, in {wanted.unit}" if text else "cleared"
+    return Reply(f"{wanted.title} {entered}", case.name)
 
 
 def fill_in_item(store: Store, request: Request) -> Reply:

@@ -17,16 +17,20 @@ class Describer:
     """Of the objects of one assessed case."""
 
     def __init__(self, assessment: Assessment, tallies: dict[int, Tally]) -> None:
-        self._results = {(each.field, each.object): each for each in assessment.objects}
-        self._grounds = {each.field: set(each.grounds) for each in assessment.fields}
+        self._results = {
+            (each.field, each.object): each for each in assessment.objects if each.field in tallies
+        }
+        self._grounds = {each.field: each.grounds for each in assessment.fields}
         self._tallies = tallies
         self._statuses: dict[int, dict[int, Status]] = {}
+        self._ground_sets: dict[int, set[int]] = {}
 
     def __call__(self, field_id: int, object_id: int, measured_type: str | None = None) -> ObjectRecord:
         tally = self._tallies.get(field_id) or Tally()
         if field_id not in self._statuses:
             self._statuses[field_id] = dict.fromkeys(tally.repeated, "counted before")
             self._statuses[field_id].update(dict.fromkeys(tally.excluded, "excluded"))
+            self._ground_sets[field_id] = set(self._grounds.get(field_id, ()))
         status = self._statuses[field_id].get(object_id, "counted" if tally.counted else "left out")
         record = ObjectRecord(field_id, object_id, status, measured_type)
         if result := self._results.get((field_id, object_id)):
@@ -40,7 +44,7 @@ class Describer:
         }
         if record.decided_by == "person" or record.marks:
             record.decision = object_decision(record)
-        record.grounds = object_id in self._grounds.get(field_id, ())
+        record.grounds = object_id in self._ground_sets[field_id]
         return record
 
 

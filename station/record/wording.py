@@ -37,7 +37,9 @@ def suggestion_of(assessment: Assessment, signed: bool = False) -> Suggestion:
 
 
 def with_unit(value: float | None, unit: str) -> str:
-    return number(value) + ("" if value is None or not unit else unit if unit == "%" else f" {unit}")
+    if value is None or not unit:
+        return number(value)
+    return _figure(value, unit) + (unit if unit == "%" else f" ×{unit}" if unit[0].isdigit() else f" {unit}")
 
 
 def quantity_line(key: str, quantity: Quantity) -> QuantityLine:
@@ -46,8 +48,8 @@ def quantity_line(key: str, quantity: Quantity) -> QuantityLine:
         **msgspec.structs.asdict(quantity),
         key=key,
         text=with_unit(value, quantity.unit),
-        limits=_span(quantity.low, quantity.high),
-        interval=_span(*quantity.normal) if quantity.normal else "",
+        limits=_span(quantity.low, quantity.high, quantity.unit),
+        interval=_span(*quantity.normal, quantity.unit) if quantity.normal else "",
         outside="" if value is None or least <= value <= most else "low" if value < least else "high",
     )
 
@@ -135,5 +137,9 @@ def _decision_text(decision: Decision) -> str:
     return f"changed from {decision.was} to {decision.label}" if decision.was else f"called {decision.label}"
 
 
-def _span(low: float | None, high: float | None) -> str:
-    return "" if low is None or high is None else f"{number(low)} to {number(high)}"
+def _figure(value: float, unit: str) -> str:
+    return number(round(value, 1) if unit == "%" else value)
+
+
+def _span(low: float | None, high: float | None, unit: str = "") -> str:
+    return "" if low is None or high is None else f"{_figure(low, unit)} to {_figure(high, unit)}"

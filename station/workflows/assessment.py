@@ -4,7 +4,6 @@ from typing import Literal
 
 import msgspec
 
-ATTRIBUTES = ("shape", "texture", "area", "colour", "learned")  # leaving: see Declaration.attributes
 UNIDENTIFIED = "unidentified"
 Ranges = dict[str, tuple[float, float, float]]  # class: 10th, 50th and 90th percentile
 

@@ -44,7 +44,6 @@ class Objects(msgspec.Struct):
     parts: np.ndarray | None = None  # (height, width) uint8: 1 cytoplasm, 2 nucleus
     working_mpp: float | None = None  # the scale worked at: the frame's, or else an estimate
     problem: str | None = None  # why this picture must not lead to a suggestion
-    extras: dict[str, np.ndarray] = {}  # by-products that `measure` needs
 
 
 class Measurements(msgspec.Struct):
