@@ -13,11 +13,28 @@ def copy_signed_case(db, times):
     """Case 1, with its field's row, assessment and audit trail."""
     with db.transaction():
         copy_rows(
-            db, "cases", "id = 1", times, id="n + 1", name="'B-' || n", patient="'P-' || n", state="'open'"
+            db,
+            "cases",
+            "id = 1",
+            times,
+            id="n + 1",
+            name="'B-' || n",
+            key="'b-' || n",
+            patient="'P-' || n",
+            state="'open'",
         )
         copy_rows(db, "fields", "id = 1", times, id="n + 1", case_id="n + 1")
         copy_rows(db, "assessments", "case_id = 1", times, case_id="n + 1")
-        copy_rows(db, "audit", "id <= 3", times, id="NULL", case_name="'B-' || n")
+        copy_rows(
+            db,
+            "audit",
+            "id <= 3",
+            times,
+            id="NULL",
+            case_name="'B-' || n",
+            case_key="'b-' || n",
+            case_id="n + 1",
+        )
         db.run("UPDATE cases SET state = 'signed'")
 
 

@@ -2,13 +2,12 @@
 
 import csv
 import tempfile
-from itertools import product
 from pathlib import Path
 
 from benchmarks.common import seconds
 from benchmarks.copies import copy_library
 from benchmarks.processes import cost, settings_for
-from station.workflows.registry import METHODS, NAMES
+from station.workflows.registry import DECLARATIONS
 from tests.running import Station
 from tests.tui.dashboard.terminal import Terminal
 from training.public_data import DATA, rows
@@ -60,7 +59,9 @@ def figures_of(folder, workflow, method):
 
 def run():
     figures = {}
-    for workflow, method in product(NAMES, METHODS):
+    for workflow, method in (
+        (name, method) for name, each in DECLARATIONS.items() for method in each.methods
+    ):
         with tempfile.TemporaryDirectory() as folder:
             figures[f"{workflow}, {method}"] = figures_of(Path(folder), workflow, method)
     return figures

@@ -57,8 +57,6 @@ SCRIPT = """
     ALTER TABLE audit ADD COLUMN case_id INTEGER;
     ALTER TABLE audit ADD COLUMN case_key TEXT;
     DROP TRIGGER audit_has_no_updates;
-    DROP INDEX audit_case;
-    CREATE INDEX audit_case ON audit (case_key);
 
     ALTER TABLE arrivals RENAME TO arrivals_of_format_1;
     DROP INDEX arrivals_state;
@@ -130,6 +128,8 @@ def convert(db: sqlite3.Connection) -> None:
     db.execute("UPDATE cases SET key = name_key(name)")
     db.execute(f"UPDATE audit SET case_key = name_key(case_name), case_id = ({_OF_A_LIVING_CASE})")
     db.execute(_NO_UPDATES.format(_UNLESS_ERASING))
+    db.execute("DROP INDEX audit_case")
+    db.execute("CREATE INDEX audit_case ON audit (case_key)")
     db.create_function("patient_id_key", 1, patient_id_key)
     db.execute(
         "UPDATE reference_cases SET patient = patient_id_key(patient) WHERE patient NOT GLOB 'no patient:*'"
