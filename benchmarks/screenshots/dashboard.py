@@ -20,13 +20,21 @@ IMAGES = Path(__file__).parents[2] / "docs" / "images"
 XTERM = ["xterm", "-ti", "vt340", "-fa", "DejaVu Sans Mono", "-fs", "12", "-geometry", "120x36", "-b", "0"]
 XTERM += ["-bw", "0", "-xrm", "*numColorRegisters: 256", "-xrm", "*maxGraphicSize: 2000x2000"]
 SETTLE_S = 3
+PAGES = (  # each with the keys that lead to it from the one before
+    ("case", "2"),
+    ("evidence", "Tab", "Tab", "Tab"),
+    ("similar", "Tab"),
+    ("cases", "3"),
+    ("library", "4"),
+    ("health", "5"),
+)
 CASES = [
     *(
         (f"S-04{number:02}", "tissue", ("low grade", "high grade")[number % 3 == 0], 1)
-        for number in range(1, 9)
+        for number in range(1, 7)
     ),
-    ("H-0092", "smear", "CLL", 1),
-    ("H-0093", "smear", "MCL", 6),
+    ("H-0092", "smear", "normal", 1),
+    ("H-0093", "smear", "MCL", 5),
 ]
 
 
@@ -36,12 +44,12 @@ def add_cases(station):
         for place in range(fields):
             path = station.home.data / "field.png"
             station.capture(*draw_field(path, label, seed, workflow, 700 * place, (768, 576)))
-        case = station.settled().case
+        case = station.record().case
         station.store.cases.update(case.id, simulated=True)  # files do not say that they were drawn
         station.store.cases.revise(case.id)
-        station.settled()
-        if seed < 106:
-            station.send("sign", label, user="demo")
+        station.record()
+        if seed < 105:
+            station.send("sign", label, user="demo", override=True)
 
 
 @contextmanager
@@ -77,17 +85,19 @@ def photograph(station, display):
 
     with started([*XTERM, "-e", "env", "COLORTERM=truecolor", *STATION, "dashboard"], env=environment):
         until(lambda: station.client.status().live_fps)
-        station.send("cell", field=station.settled().fields[0].id, object=2)
-        press("2", "Tab")
+        station.send("enter", "wbc=18.4")
+        station.record()
+        press("2", "Right", "y")
         save("smear")
         station.send("new_case", "S-0409", patient="P-110")
-        station.send("automatic_on")
-        until(lambda: len(station.store.fields.of(station.store.cases.current())) >= 2)
-        station.send("automatic_off")
         press("1")
+        station.send("survey_on")
+        until(lambda: len(station.store.fields.of(station.store.cases.current())) >= 4, 300)
+        station.send("survey_off")
+        station.record()
         await_sharp_view(station)
         save("live")
-        for name, *keys in (("case", "2"), ("cases", "3"), ("library", "4"), ("health", "5")):
+        for name, *keys in PAGES:
             press(*keys)
             save(name)
 

@@ -25,6 +25,7 @@ from tui.dashboard.widgets.result import signing_lines
 
 LEAVE_EMPTY = "(leave it empty)"
 _ALWAYS_ASKED = ("take_waiting", "restore", "note_seen", "enter", "item")
+_DIAGNOSIS = "type your diagnosis"
 _REASON = "the reason, which is kept in the case's history"
 _EXAMPLES = {
     "scale": "µm per pixel, such as 0.25",
@@ -78,8 +79,7 @@ class Questions:
             case "sign":
                 await self._sign(request, record)
             case "amend" | "diagnosis":
-                example = "type your diagnosis, or choose one"
-                request.value = await self._put(Ask(title, about, example, record.diagnoses))
+                request.value = await self._put(Ask(title, about, _DIAGNOSIS, record.diagnoses))
                 about.append(_fact("New diagnosis", request.value))
             case "patient":
                 ask = Ask(title, about, "type or scan it", text=case.patient or "", scannable=True)
@@ -125,7 +125,7 @@ class Questions:
             signing_lines(record, before),
             self._typed.get((case.id, case.draft)) or case.draft or "",
         )
-        ask = Ask(command.title, about, "type your diagnosis, or choose one", record.diagnoses, text=text)
+        ask = Ask(command.title, about, _DIAGNOSIS, record.diagnoses, text=text)
         try:
             request.value = await self._put(ask)
         finally:

@@ -27,7 +27,7 @@ def start_case(bench, tmp_path_factory):
     folder = tmp_path_factory.mktemp("fields")
     fields = {
         workflow: draw_field(folder / f"{workflow}.png", label, workflow=workflow, size=(768, 576))
-        for workflow, label in (("tissue", "high grade"), ("smear", None))
+        for workflow, label in (("tissue", "high grade"), ("smear", "MCL"))
     }
 
     def start(name, workflow="tissue", **arguments):

@@ -44,9 +44,9 @@ async def test_a_case_is_started_captured_and_undone(bench, tmp_path):
 async def test_every_page_shows_its_matter_and_the_notice(bench, start_case, size, workflow):
     record = start_case(name := f"pages-{workflow}-{size[0]}", workflow)
     pages = {
-        "1": [record.suggestion.headline[:25], "Focus"],
+        "1": [record.suggestion.headline[:20], "Focus"],
         "2": ["[Gallery]" if record.groups else "[Fields]"],
-        "shift+tab": ["this case", "median"] if workflow == "tissue" else [],
+        "shift+tab": ["▶ Field 1", "µm/px"] if record.groups else ["this case", "median"],
         "3": [f"▶ {name}", "not signed"],
         "4": [f"[{workflow}]", "Model", "chance"],
         "5": ["segmentation", "● ready", "Disk", "Microphone"],

@@ -89,23 +89,26 @@ async def test_cells_are_moved_by_a_key_accepted_by_class_and_undone(bench, star
     async with dashboard(bench) as ui:
         await ui.turn_to("Gallery")
         cursor = ui.shell.page.tab.cursor
-        first, second, third = (await ui.until(lambda: cursor.places))[:3]
-        assert bool(first.object.review) == any(
-            each.review for group in record.groups for each in group.objects
-        )
+        first, second = (await ui.until(lambda: cursor.places))[:2]
+        assert first.object.review
         await ui.press("enter", "right", "enter")
         await ui.sees("2 selected", "e eosinophil")
         await ui.press("e")  # which otherwise fills in the report
-        await ui.sees("Eosinophil 2", "✎", "2 leukocytes: eosinophil")
+        await ui.sees("2 leukocytes: eosinophil")
         assert decisions(bench.record()) == {first.cell: "eosinophil", second.cell: "eosinophil"}
-        assert cursor.place.cell == third.cell
+        assert cursor.place.object.review and cursor.place.cell not in (first.cell, second.cell)
+        await ui.sees("Undo calling 2")
         await ui.press("u")  # which a moment ago meant unidentified
-        await ui.loses("✎")
+        await ui.sees("Undid calling 2")
+        assert decisions(bench.record()) == {}
 
-        await ui.press("*", "y")
+        await ui.until(lambda: ui.shell.session.record == bench.record())
+        await ui.press("*")
+        section = cursor.place.section
+        await ui.sees(f"{len(section.objects)} selected")
+        await ui.press("y")
         await ui.sees("accepted")
-        accepted = {(each.field, each.id): third.section.label for each in third.section.objects}
-        assert decisions(bench.record()) == accepted
+        assert decisions(bench.record()) == {(each.field, each.id): section.label for each in section.objects}
 
         bench.send("cell", field=second.object.field, object=second.object.id)  # as voice would
         await ui.until(lambda: cursor.place.cell == second.cell)
@@ -115,6 +118,36 @@ async def test_cells_are_moved_by_a_key_accepted_by_class_and_undone(bench, star
         await ui.press("6")
         await ui.sees("Finding similar")
         assert set(bench.record().similar.queried.attributes) == before ^ {"shape"}
+
+
+async def test_flags_lead_and_unreviewed_cells_are_signed_only_by_the_overrides_own_key(bench, start_case):
+    record = start_case("override", "smear")
+    async with dashboard(bench, (80, 24)) as ui:
+        await ui.sees(f"⚑ {capitalised(record.flags[0].text)}")
+        await ui.press("s", *"odd", "enter")
+        await ui.sees("Your diagnosis: odd", f"override: sign with {record.before_signing.override}")
+        await ui.press("y")
+        await ui.sees("Your diagnosis: odd")
+        await ui.press("o")
+        await ui.sees("Signed as odd")
+    assert bench.record().signings[0].override == record.before_signing.override
+
+
+async def test_a_candidate_gets_a_yes_or_a_no(bench, start_case):
+    """Drawn tissue has no mitoses, so the workflow's first gallery is stored as if it asked about them."""
+    case = start_case("marks").case
+    verdict = bench.store.cases.verdict(case)
+    gallery = verdict.assessment.galleries[0]
+    gallery.mark = "mitosis"
+    async with dashboard(bench) as ui:
+        await ui.turn_to("Gallery")
+        for key in "m,":
+            bench.store.cases.save_verdict(bench.record().case, verdict)
+            await ui.sees("m a mitosis")
+            await ui.press(key)
+            await ui.loses("m a mitosis")
+    first, second = (each.object for each in gallery.exhibits[:2])
+    assert bench.record().fields[0].tally.marks == {"mitosis": {first: True, second: False}}
 
 
 async def test_a_count_is_typed_and_a_missed_cell_is_pointed_out(bench, start_case):
@@ -133,8 +166,8 @@ async def test_a_count_is_typed_and_a_missed_cell_is_pointed_out(bench, start_ca
 
 
 async def test_the_map_shows_a_layer_and_a_click_on_it_chooses_a_field(bench, start_case, tmp_path):
-    start_case("mapped")
-    bench.capture(*draw_field(tmp_path / "next.png", x_um=250, size=(768, 576)))
+    start_case("mapped", "smear")
+    bench.capture(*draw_field(tmp_path / "next.png", "MCL", workflow="smear", x_um=90, size=(768, 576)))
     record = bench.record()
     async with dashboard(bench) as ui:
         await ui.sees(record.maps[0].title, record.maps[0].summary, "Field 2, as captured")

@@ -13,7 +13,7 @@ from textual.widgets import Input, OptionList, Static
 
 from station.support.text import class_key, spelt_as
 from tui.dashboard.keys import hints
-from tui.dashboard.theme import clickable, joined, line
+from tui.dashboard.theme import clickable, flowed, line
 from tui.dashboard.widgets.panel import Panel
 
 T = TypeVar("T")
@@ -150,9 +150,9 @@ class Confirm(Dialog[bool]):
 
     def body(self) -> ComposeResult:
         yes = clickable(hints([(self._key, self._yes)]), "screen.dismiss(True)")
-        answers = joined([yes, clickable(hints([("n", "no")]), "screen.dismiss")], "    ")
+        answers = [yes, clickable(hints([("n", "no")]), "screen.dismiss")]
         yield Static(Content("\n").join(self._crux))
-        yield Panel(lambda _: [answers], classes="keys")
+        yield Panel(lambda width: flowed(answers, width), classes="keys")
 
     def on_key(self, event: Key) -> None:
         if event.character == self._key:

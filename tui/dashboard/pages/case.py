@@ -140,9 +140,9 @@ class CasePage(PicturePage):
         if self.tab is self._gallery:
             self._act(self._gallery.cursor.select_section)
 
-    def action_classify(self, index: int) -> None:
-        if record := self.session.record:
-            self.controls.run("reclassify", value=list(record.class_keys)[index])
+    def action_classify(self, key_code: int) -> None:
+        if move := self.claims(chr(key_code)):
+            move()
 
     def action_entry(self, index: int) -> None:
         self._act(lambda: self._report.activate(index))

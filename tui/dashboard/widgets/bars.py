@@ -19,12 +19,15 @@ from tui.dashboard.theme import (
     Part,
     clickable,
     fitted,
+    flowed,
     joined,
     line,
     spread,
     tab,
 )
 from tui.dashboard.widgets.panel import Panel
+
+FLAG_ROWS = 2
 
 
 def troubles(session: Session) -> Iterator[str]:
@@ -114,9 +117,18 @@ class TopBars(VerticalGroup):
         ]
         return [spread(joined(facts), joined(badges, " "), width)]
 
-    def _flag_lines(self, _: int) -> list[Content]:
-        flags = self._session.record.flags if self._session.record else []
-        return [line("   ".join(f"⚑ {capitalised(flag.text)}" for flag in flags))]
+    def _flag_lines(self, width: int) -> list[Content]:
+        """The most urgent come first, and the Result tab has them all."""
+        flags = (
+            [f"⚑ {capitalised(flag.text)}" for flag in self._session.record.flags]
+            if self._session.record
+            else []
+        )
+        for shown in range(len(flags), 0, -1):
+            more = [f"and {len(flags) - shown} more"] if flags[shown:] else []
+            if len(lines := flowed([*flags[:shown], *more], width)) <= FLAG_ROWS or shown == 1:
+                return lines
+        return []
 
     def _alert_lines(self, width: int) -> list[Content]:
         """One line, however many there are: the Health page has each in full."""

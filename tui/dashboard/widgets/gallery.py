@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.content import Content
@@ -12,43 +11,31 @@ from textual.geometry import Size
 
 from station.bus.commands import COMMANDS, Command
 from station.bus.messages import Request
-from station.record.case_record import CaseRecord, ExhibitLine
+from station.record.case_record import CaseRecord
 from station.store.store import Store
-from tui.dashboard.keys import hint
-from tui.dashboard.overlays import CHOSEN, PICKED
+from tui.dashboard.keys import hint, key_of
 from tui.dashboard.theme import (
-    BAD,
     BLANK,
-    GOOD,
     MUTED,
     SELECTED,
-    WARNING,
     clickable,
     flowed,
     joined,
-    line,
 )
 from tui.dashboard.widgets.case_tab import Hints, LoadingTab
 from tui.dashboard.widgets.fields import object_line
-from tui.dashboard.widgets.gallery_cursor import Cell, Cursor
-from tui.dashboard.widgets.gallery_layout import Place, Spot, headings, lay_out, sections_of
+from tui.dashboard.widgets.gallery_cursor import Cursor
+from tui.dashboard.widgets.gallery_layout import lay_out, sections_of
+from tui.dashboard.widgets.gallery_tiles import Rows, View, load_rows
 from tui.dashboard.widgets.panel import Panel
 from tui.dashboard.widgets.result import ResultBox
-from tui.dashboard.widgets.tiles import Tile, TileRow
+from tui.dashboard.widgets.tiles import TileRow
 
 TILE_SIZES = ((9, 6), (11, 7), (15, 9), (23, 13))  # columns and rows, with the gap, heading and caption
 MOST_ROWS, FOOTER_ROWS = 8, 2
-MARGIN, SCALE_STEP = 1.2, 1.2
 
 
-class View(NamedTuple):
-    rows: list[list[Place]]
-    cursor: Spot | None
-    selected: frozenset[Cell]
-    pitch: int
-
-
-class Gallery(LoadingTab[View, list[tuple[Content, list[Tile]]]]):
+class Gallery(LoadingTab[View, Rows]):
     TITLE = "Gallery"
 
     def compose(self) -> ComposeResult:
@@ -97,11 +84,20 @@ class Gallery(LoadingTab[View, list[tuple[Content, list[Tile]]]]):
 
     def claims(self, character: str | None) -> Callable[[], None] | None:
         """While something is selected, a class's key moves it there."""
-        keys = self.session.record.class_keys if self.session.record and self.cursor.selected else {}
-        return next(
-            (partial(self.run, "reclassify", value=name) for name, key in keys.items() if key == character),
-            None,
-        )
+        name = self._class_keys().get(character or "") if self.cursor.selected else None
+        return partial(self.run, "reclassify", value=name) if name else None
+
+    def _class_keys(self) -> dict[str, str]:
+        """Each key's class. None takes the key of a command that a selection is made for."""
+        record, here = self.session.record, self.cursor.place
+        kept = [
+            "accept",
+            "exclude",
+            "reclassify",
+            *(["mark", "unmark"] if here and here.section.mark else []),
+        ]
+        keys = record.class_keys if record else {}
+        return {key: name for name, key in keys.items() if key not in map(key_of, kept)}
 
     def activate(self) -> None:
         self.cursor.toggle()
@@ -137,46 +133,16 @@ class Gallery(LoadingTab[View, list[tuple[Content, list[Tile]]]]):
         self._footer.redraw()
         return View(rows, here.spot if here else None, frozenset(self.cursor.selected), pitch)
 
-    def load(
-        self, store: Store, record: CaseRecord, size: Size, view: View
-    ) -> list[tuple[Content, list[Tile]]]:
-        fields, side = {each.id: each for each in record.fields}, self._common_side(store, record)
-        rows = []
-        for row in view.rows:
-            tiles = [Tile(None, [BLANK])] * (row[-1].column + 1 if row else 0)
-            for place in row:
-                if field := fields.get(place.object.field):  # or else it was undone since the assessment
-                    rgb = self.loader.own_tile(store, field, place.object.id, side / (field.mpp or 1))
-                    frame = (
-                        PICKED
-                        if place.cell in view.selected
-                        else CHOSEN
-                        if place.spot == view.cursor
-                        else None
-                    )
-                    tiles[place.column] = Tile(rgb, [_caption(place, field.number, view)], frame)
-            rows.append((headings(record, row, view.pitch), tiles))
-        return rows
+    def load(self, store: Store, record: CaseRecord, size: Size, view: View) -> Rows:
+        return load_rows(store, self.loader, record, view)
 
-    def _common_side(self, store: Store, record: CaseRecord) -> float:
-        """Room for all but a giant, in µm where the scale is known. It moves in steps, to reuse tiles."""
-        fields = {each.id: each for each in record.fields}
-        sides = [
-            max(box.width, box.height) * (field.mpp or 1)
-            for section in sections_of(record)
-            for each in section.objects
-            if (field := fields.get(each.field)) and (box := self.loader.box(store, field, each.id))
-        ]
-        side = MARGIN * min(max(sides), 2.5 * float(np.median(sides))) if sides else 1
-        return float(SCALE_STEP ** np.ceil(np.log(side) / np.log(SCALE_STEP)))
-
-    def show(self, loaded: list[tuple[Content, list[Tile]]] | None) -> None:
+    def show(self, loaded: Rows | None) -> None:
         if loaded is None:
             self.cursor.reset()
         (pitch, height), rows = TILE_SIZES[self._tile_size], loaded or []
         for at, widget in enumerate(self._rows):
             widget.display = at < len(rows)
-            widget.styles.height = min(height, max(self.size.height - FOOTER_ROWS, 3))
+            widget.styles.max_height = height
             heading, tiles = rows[at] if at < len(rows) else (BLANK, [])
             widget.show(tiles, pitch, heading)
 
@@ -185,28 +151,11 @@ class Gallery(LoadingTab[View, list[tuple[Content, list[Tile]]]]):
             return []
         if self.cursor.selected:
             keys = (
-                clickable(hint(key, name), f"focused.classify({at})")
-                for at, (name, key) in enumerate(record.class_keys.items())
+                clickable(hint(key, name), f"focused.classify({ord(key)})")
+                for key, name in self._class_keys().items()
             )
             return flowed(
                 [(f" {len(self.cursor.selected)} selected ", SELECTED), *keys, hint("Esc", "none")], width
             )
         place = f"row {here.row + 1} of {self.cursor.places[-1].row + 1}"
         return [joined([object_line(record, here.object), (place, MUTED)])]
-
-
-def _caption(place: Place, field_number: int, view: View) -> Content:
-    found, here = place.object, place.spot == view.cursor
-    if (answer := found.marks.get(place.section.mark or "")) is not None:
-        sign = ("✔", GOOD) if answer else ("✘", BAD)
-    elif found.review:
-        sign = "▲", WARNING
-    elif found.decided_by == "person":
-        sign = ("✎" if found.changed_from else "✔"), GOOD
-    else:
-        sign = "", MUTED
-    words = (found.caption if isinstance(found, ExhibitLine) else "") or f"{field_number}.{found.id}"
-    start = "●" * (place.cell in view.selected) + "▶" * here
-    if len(words) > (room := view.pitch - 1 - len(sign[0] + start)):
-        words = words.split()[-1][-room:]  # the figure; the footer has the whole caption
-    return line(sign, (start + words, SELECTED if start else MUTED))

@@ -74,11 +74,19 @@ class Cursor:
             self.selected |= {each.cell for each in self.places if each.section is here.section}
 
     def pass_over(self, decided: set[Cell]) -> None:
-        """On to the next object, since those just decided may leave for another class."""
+        """On to the next object, since those just decided may leave for another class.
+
+        From a doubtful one, that is the next doubtful one while any is left.
+        """
         self.selected = set()
-        if self.place and self.place.cell in decided:
-            onward = (each for each in self.places[self._index() :] if each.cell not in decided)
-            self.go_to(next(onward, self.place))
+        if (here := self.place) and here.cell in decided:
+            at = self._index()
+            onward, earlier = (
+                [each for each in part if each.cell not in decided]
+                for part in (self.places[at:], self.places[:at])
+            )
+            doubtful = [each for each in onward + earlier if each.object.review and here.object.review]
+            self.go_to(next(iter(doubtful + onward), here))
 
     def _index(self) -> int:
         return next(at for at, each in enumerate(self.places) if each is self.place)

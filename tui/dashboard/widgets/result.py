@@ -26,7 +26,7 @@ from tui.dashboard.widgets.case_tab import TextTab
 from tui.dashboard.widgets.panel import Panel
 from tui.dashboard.widgets.quantities import quantity_lines
 
-MOST_SCORE_WIDTH = 60
+MOST_SCORE_WIDTH, SIGNING_WIDTH = 60, 64
 
 
 class ResultBox(VerticalScroll, can_focus=False):
@@ -58,6 +58,7 @@ def signing_lines(record: CaseRecord, before: BeforeSigning) -> list[Content]:
         *_suggestion(record),
         *answers,
         *note_lines(record),
+        *([BLANK, *quantity_lines(record, SIGNING_WIDTH, meanings=False)] if record.quantities else []),
     ]
 
 
