@@ -85,7 +85,7 @@ async def test_the_result_the_evidence_and_the_references_are_the_records(bench,
 
 
 async def test_cells_are_moved_by_a_key_accepted_by_class_and_undone(bench, start_case):
-    record = start_case("gallery", "smear")
+    start_case("gallery", "smear")
     async with dashboard(bench) as ui:
         await ui.turn_to("Gallery")
         cursor = ui.shell.page.tab.cursor

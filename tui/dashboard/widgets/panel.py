@@ -35,7 +35,7 @@ class Panel(Static):
     def on_click(self, event: Click) -> None:
         """A double click acts once: by its second half, Undo may stand for another step."""
         if event.chain > 1 and "@click" in event.style.meta:
-            event.prevent_default()
+            event.prevent_default().stop()
 
     def redraw(self) -> None:
         width = self.size.width or self.app.size.width
