@@ -5,6 +5,7 @@ from typing import Protocol
 import msgspec
 import numpy as np
 
+from station.errors import StationError
 from station.speech.grammar import Grammar, Mode
 from station.speech.vocabulary import Words
 
@@ -34,4 +35,4 @@ class Recogniser(Protocol):
 
     def transcribe(self, samples: np.ndarray, opening: Words) -> str:
         """What is said after the words `opening`, in up to 30 s. Only for one that `knows` TEXT."""
-        raise NotImplementedError
+        raise StationError(f"{self.name} takes no dictation")

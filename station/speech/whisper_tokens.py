@@ -95,7 +95,7 @@ class Spellings:
 
     def steps(self, place: Place) -> Steps:
         if place not in self._steps:
-            found = collections.defaultdict(list)
+            found: dict[tuple[Place, Words], list[int]] = collections.defaultdict(list)
             for written, reached, words in self._walk("", place, ()):
                 found[reached, words] += self._by_letters[written]
             states = [] if place[1] else list(self._skipping(place[0]))
