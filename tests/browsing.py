@@ -8,6 +8,7 @@ from playwright.sync_api import sync_playwright
 
 from station.browser.address import HOST, read_address
 
+WINDOW = {"width": 1366, "height": 768}
 OFFLINE = (
     "--disable-gpu",
     "--disable-quic",
@@ -52,13 +53,21 @@ def on_screen(page, field, x, y):
     )
 
 
-def wait_until_drawn(page):
+def largest(station, field):
+    """The number, centre and first measurement of the largest object."""
+    found = station.store.fields.measurements(field.id)
+    row = found.values[:, 0].argmax()
+    return int(found.ids[row]), found.centres[row].tolist(), float(found.values[row, 0])
+
+
+def wait_until_drawn(page, stage="#stage", layers=("picture", "outlines")):
     """Until the picture is there, with outlines on it."""
     page.wait_for_function(
-        """() => ["picture", "outlines"].every((id) => {
-            const canvas = document.querySelector(`#stage .${id}`);
-            const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-            return new Uint32Array(data.buffer).some(Boolean);
+        """([stage, layers]) => layers.every((name) => {
+            const canvas = document.querySelector(`${stage} canvas.${name}`);
+            const pixels = canvas?.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+            return pixels && new Uint32Array(pixels.data.buffer).some(Boolean);
         })""",
-        polling=50,
+        arg=[stage, list(layers)],
+        polling=100,
     )

@@ -8,8 +8,9 @@ let finding = null;
 export class Refusal extends Error {}
 
 export class Lost extends Error {
-  constructor(text = "The station is not answering. This page carries on when it is back.") {
+  constructor(unsent, text = "The station is not answering. This page carries on when it is back.") {
     super(text);
+    this.unsent = unsent;
   }
 }
 
@@ -29,7 +30,7 @@ export async function ask(path, query = {}, options = {}) {
   if (response?.ok) return response;
   if (!response || response.status === 403) {
     distrust();
-    throw new Lost();
+    throw new Lost(false);
   }
   const isJson = response.headers.get("content-type") === "application/json";
   throw new Refusal(isJson ? (await response.json()).error : await response.text());
@@ -69,10 +70,10 @@ async function signed(run, purpose) {
 async function findStation() {
   const challenge = hex(crypto.getRandomValues(new Uint8Array(16)));
   const options = { headers: { "station-challenge": challenge }, signal: AbortSignal.timeout(30_000) };
-  const { headers } = await fetch("/", options).catch(() => Promise.reject(new Lost()));
+  const { headers } = await fetch("/", options).catch(() => Promise.reject(new Lost(true)));
   const run = headers.get("station-run");
   if (headers.get("station-proof") !== (await signed(run, `proof ${challenge}`)))
-    throw new Lost("This address is no longer the station’s. “station view” prints the new one.");
+    throw new Lost(true, "This address is no longer the station’s. “station view” prints the new one.");
   const earlier = token;
   [token, trusted] = [await signed(run, "token"), true];
   if (token === earlier) return;

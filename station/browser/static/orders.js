@@ -31,7 +31,7 @@ export function send(order) {
   queued++;
   return (queue = queue.then(async () => {
     const reply = await deliver(order);
-    if (!--queued) point(reply.case?.id === shown.record?.case.id ? reply.case?.query : null);
+    if (!--queued) point(reply.case?.id === shown.record?.case.id ? reply.case?.query : null, true);
     return reply;
   }));
 }
@@ -42,7 +42,10 @@ async function deliver(order) {
     tell(reply.text);
     return reply;
   } catch (error) {
-    const refusal = error instanceof Refusal ? error.message : "the station did not answer: outcome unknown";
+    const refusal =
+      error instanceof Refusal || error.unsent
+        ? error.message
+        : "the station did not answer: outcome unknown";
     tell(refusal, true);
     return { refusal };
   }

@@ -45,10 +45,13 @@ export function chosen() {
 
 export const chosenField = () => shown.record?.fields.find(({ id }) => id === chosen().field);
 
-/** Ahead of the state, so that a key pressed straight after a click is for what was clicked. */
-export function point(query) {
-  const own = (pointing = query?.field ? query : null);
-  if (own) setTimeout(() => pointing === own && point(null), POINTING_KEPT_MS);
+/**
+ * Ahead of the state, so that a key pressed straight after a click is for what was clicked.
+ * What the station has `answered` lasts until the state agrees, and no longer than a moment.
+ */
+export function point(query, answered = false) {
+  const own = (pointing = query?.field ? { ...query, answered } : null);
+  if (own && answered) setTimeout(() => pointing === own && point(null), POINTING_KEPT_MS);
   catchUp();
   shown.redraw();
 }
@@ -81,6 +84,7 @@ export function adopt(state, lost = null) {
 export function catchUp() {
   const { record, corrections } = shown;
   const query = record?.case.query;
-  if (query?.field === pointing?.field && query?.object === pointing?.object) pointing = null;
+  if (pointing?.answered && query?.field === pointing.field && query.object === pointing.object)
+    pointing = null;
   for (const each of corrections) if (record?.case.assessed >= each.revision) corrections.delete(each);
 }

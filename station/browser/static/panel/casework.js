@@ -58,7 +58,7 @@ export function report(record) {
   ];
 }
 
-export function diagnosis({ signings, case: { draft } }) {
+export function diagnosis({ signings, delivery, case: { draft } }) {
   if (!signings.length)
     return make(
       "div.heading",
@@ -67,6 +67,7 @@ export function diagnosis({ signings, case: { draft } }) {
     );
   return [
     signings.map(({ text }, index) => make(index < signings.length - 1 ? "p.soft" : "p", text)),
+    delivery && make("p.soft", delivery),
     make(
       "nav",
       commandButton("amend", "Amend…"),

@@ -40,5 +40,5 @@ export function drawPanel() {
   $("#evidence").dataset.case = own?.id;
   part("#fields", () => [record.fields, record.removed, chosen().field], fieldList);
   part("#report", () => [own.note, own.dictated, own.answers, record.items, record.changes], report);
-  part("#diagnosis", () => [record.signings, own.draft], diagnosis);
+  part("#diagnosis", () => [record.signings, record.delivery, own.draft], diagnosis);
 }

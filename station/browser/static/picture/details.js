@@ -13,17 +13,13 @@ const list = (lines) =>
     lines.map(({ title, meaning, text }) => [make("dt", { title: meaning }, title), make("dd", text)]),
   );
 
-export const whoDecided = ({ decided_by, changed_from }) =>
-  decided_by === "person" && (changed_from ? `by a person, was ${changed_from}` : "by a person");
-
 function heading(object, id) {
   const title = `${capital(shown.record.noun[0])} ${id}`;
   if (!object) return [make("h2", title), make("p.soft", "Not measured: cut by an edge, or rejected.")];
-  const { type, status, review, marks = {} } = object;
-  const answers = Object.entries(marks).map(([name, yes]) => `${name}: ${yes ? "yes" : "no"}`);
+  const { type, status, review, decision } = object;
   return [
     make("h2", title, make("span", status)),
-    make("p", type && swatch(shown.record.colours[type]), dotted(type, whoDecided(object), ...answers)),
+    make("p", type && swatch(shown.record.colours[type]), dotted(type, decision)),
     review && make("p.doubt", capital(review)),
   ];
 }

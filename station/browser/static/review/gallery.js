@@ -2,7 +2,6 @@
 
 import { $, capital, dotted, fill, make, swatch } from "../dom.js";
 import { propose, proposeClass } from "../orders.js";
-import { whoDecided } from "../picture/details.js";
 import { corrected, isOpen, keyOf, shown, view } from "../shown.js";
 import { takesDrops } from "./classes.js";
 import { cropPicture, loadCrops } from "./crops.js";
@@ -116,9 +115,19 @@ function tileFor(object, field, { name, type, mark }, earlier) {
   tiles.set(key, Object.assign(tile, { object }));
   const colour = shown.record.colours[object.type];
   fill(tile.lastChild, [object, field.number, colour, isOpen()], () => {
-    const person = whoDecided(object);
-    const words = dotted(!field.mpp && "no scale", object.caption, object.review, person && `✓ ${person}`);
-    const title = dotted(`Field ${field.number}, ${shown.record.noun[0]} ${object.id}`, object.type, words);
+    const words = dotted(
+      !field.mpp && "no scale",
+      object.caption,
+      object.review,
+      object.decided_by === "person" && `✓ ${object.changed_from ? `was ${object.changed_from}` : ""}`,
+    );
+    const title = dotted(
+      `Field ${field.number}, ${shown.record.noun[0]} ${object.id}`,
+      object.type,
+      object.caption,
+      object.review,
+      object.decision,
+    );
     Object.assign(tile, { title, ariaLabel: title, draggable: isOpen() });
     tile.style.setProperty("--colour", colour ?? "var(--rule)");
     return [words && make("span", words), mark && answers(object, mark)];
