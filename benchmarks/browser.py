@@ -1,5 +1,6 @@
-"""The browser view: zooming a 20-megapixel field, and what the viewer process costs."""
+"""The browser view: zooming a 20-megapixel field, reviewing a smear, and what the viewer process costs."""
 
+import random
 import shutil
 import statistics
 import tempfile
@@ -12,8 +13,8 @@ import psutil
 from station.browser.address import read_address
 from station.imaging.encode import encode_lossless
 from station.workflows.registry import build_slide
-from tests.browsing import chromium
-from tests.running import Station
+from tests.browsing import WINDOW, chromium
+from tests.running import Station, draw_field, until
 
 IDLE_S = 5
 # Zooms in and out once a frame, and gives the time between frames.
@@ -28,6 +29,24 @@ ZOOMING = """async () => {
         before = now;
     }
     return gaps;
+}"""
+
+# The time since the page was asked for, once the gallery's pictures are there.
+GALLERY_DRAWN = """(onlyInSight) => {
+    const all = [...document.querySelectorAll(".tile img")];
+    const wanted = onlyInSight ? all.filter((each) => each.getBoundingClientRect().top < innerHeight) : all;
+    return all.length && wanted.every((each) => (onlyInSight ? each.naturalWidth : each.src)) && performance.now();
+}"""
+# From a key to the frame that shows the cell moved, and to the frame with the new differential.
+CORRECTING = """async (key) => {
+    const frame = () => new Promise((resume) => requestAnimationFrame(() => setTimeout(resume)));
+    const text = () => document.querySelector("#quantities").textContent;
+    const [before, start] = [text(), performance.now()];
+    document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
+    await frame();
+    const moved = performance.now() - start;
+    while (text() === before) await frame();
+    return [moved, performance.now() - start];
 }"""
 
 
@@ -56,6 +75,54 @@ def time_zooming(station, browser):
     }
 
 
+def capture_cells(station, name, cells):
+    """Drawn fields of about ten cells each."""
+    station.send("new_case", name, workflow="smear")
+    for seed in range(cells):
+        if sum(len(group.objects) for group in station.record().groups) >= cells:
+            break
+        path = station.home.data / "cells.png"
+        station.capture(*draw_field(path, "normal", seed, "smear", size=(1040, 540)))
+    return station.record()
+
+
+def time_gallery(station, browser, cells=500):
+    record, page = capture_cells(station, "many", cells), browser.new_page(viewport=WINDOW)
+    page.goto(read_address(station.home).url)
+    first_ms, all_ms = (
+        page.wait_for_function(GALLERY_DRAWN, arg=only).json_value() for only in (True, False)
+    )
+    corrections = []
+    for _ in range(9):
+        page.locator("section:not([data-type='basophil']) .tile").first.click()
+        page.wait_for_timeout(1000)
+        corrections.append(page.evaluate(CORRECTING, record.class_keys["basophil"]))
+    moved_ms, assessed_ms = np.median(corrections, axis=0)
+    figures = {"gallery_cells": page.locator(".tile").count(), "gallery_fields": len(record.fields)}
+    page.close()
+    times = {"gallery_first_screen": first_ms, "gallery_every_picture": all_ms, "correction_shown": moved_ms}
+    times["correction_in_differential"] = assessed_ms
+    return figures | {f"{name}_ms": round(ms) for name, ms in times.items()}
+
+
+def count_review_actions(station, browser):
+    """Clicks and keys to correct ten cells of a hundred, each by itself, and to accept all the others."""
+    record, page = capture_cells(station, "hundred", 100), browser.new_page(viewport=WINDOW)
+    page.goto(read_address(station.home).url)
+    cells, actions = [each for group in record.groups for each in group.objects], 0
+    for cell in random.Random(1).sample(cells, 10):
+        number = next(field.number for field in record.fields if field.id == cell.field)
+        page.click(f".tile[title^='Field {number}, {record.noun[0]} {cell.id} ']")
+        page.keyboard.press(record.class_keys["monocyte" if cell.type == "basophil" else "basophil"])
+        actions += 2
+    while (accept := page.get_by_role("button", name="Accept all as")).count():
+        accept.first.click()
+        actions += 1
+    until(lambda: all(each.decided_by == "person" for g in station.record().groups for each in g.objects))
+    page.close()
+    return {"review_cells": len(cells), "review_actions": actions}
+
+
 def cost(viewer, when):
     before = sum(viewer.cpu_times()[:2])
     time.sleep(IDLE_S)
@@ -75,5 +142,7 @@ def run():
         figures = cost(viewer, "unopened")
         station.send("new_case", "large")
         capture_large_field(station)
-        figures["nuclei"] = station.settled().assessment.count
-        return figures | time_zooming(station, browser) | cost(viewer, "large_field_open")
+        figures["nuclei"] = station.record().assessment.count
+        figures |= time_zooming(station, browser) | cost(viewer, "large_field_open")
+        browser.contexts[0].close()
+        return figures | time_gallery(station, browser) | count_review_actions(station, browser)

@@ -8,7 +8,7 @@ from tests.browsing import WINDOW, chromium, wait_until_drawn
 from tests.running import Station, draw_field
 
 NUMBERS = count(1)
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="package")
@@ -32,7 +32,7 @@ def open_page(bench, browser):
 
     def opened(**options):
         pages.append(page := browser.new_page(**{"viewport": WINDOW} | options))
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(20_000)
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
         page.on("request", lambda request: asked.append((request.url, request.headers.get("referer"))))

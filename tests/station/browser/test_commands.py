@@ -68,7 +68,7 @@ def test_help_lists_every_command_and_one_that_cannot_be_undone_asks(bench, page
 
 def test_a_signature_is_for_what_the_dialog_showed_and_typing_is_kept(bench, field, page):
     page.get_by_role("button", name="Sign…").click()
-    expect(page.locator(".subject")).to_contain_text(bench.record().before_signing.cautions)
+    expect(page.locator(".subject .warning")).to_contain_text(bench.record().before_signing.cautions)
     page.get_by_label("Diagnosis").fill("Papillary carcinoma")
     page.keyboard.press("Escape")
     page.get_by_role("button", name="Sign…").click()
@@ -119,7 +119,7 @@ def test_patient_items_and_dictation_and_finding_the_case_again(bench, page):
 
     bench.send("new_case", "another")
     page.get_by_role("button", name="Cases…").click()
-    page.get_by_label("Search").fill("б-773")
+    page.get_by_role("searchbox").fill("б-773")
     expect(page.locator(".case b")).to_have_text([own.name])
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
