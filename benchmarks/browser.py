@@ -35,7 +35,8 @@ ZOOMING = """async () => {
 GALLERY_DRAWN = """(onlyInSight) => {
     const all = [...document.querySelectorAll(".tile img")];
     const wanted = onlyInSight ? all.filter((each) => each.getBoundingClientRect().top < innerHeight) : all;
-    return all.length && wanted.every((each) => (onlyInSight ? each.naturalWidth : each.src)) && performance.now();
+    const isThere = (each) => (onlyInSight ? each.naturalWidth : each.src);
+    return all.length && wanted.every(isThere) && performance.now();
 }"""
 # From a key to the frame that shows the cell moved, and to the frame with the new differential.
 CORRECTING = """async (key) => {

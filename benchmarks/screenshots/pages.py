@@ -1,4 +1,4 @@
-"""Makes the pictures of the browser view and the reports in docs/images, from simulated slides.
+"""Makes the pictures of the browser page in docs/images, from simulated slides.
 
 python -m benchmarks.screenshots.pages
 """
@@ -12,70 +12,71 @@ import numpy as np
 from PIL import Image
 
 from station.browser.address import read_address
-from tests.browsing import chromium, on_screen, wait_until_drawn
+from station.imaging.encode import encode_png
+from station.workflows.registry import build_slide
+from tests.browsing import WINDOW, chromium, largest, on_screen, wait_until_drawn
 from tests.running import Station, draw_field
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
-WINDOW = {"width": 1360, "height": 820}
-REPORT_WINDOW = {"width": 1020, "height": 1560}
 
 
-def simulated_case(station, name, workflow, label, size, places_um):
-    station.send("new_case", name, workflow=workflow)
-    for number, x_um in enumerate(places_um, 1):
-        path = station.home.data / f"simulated-{number}.png"
-        station.capture(*draw_field(path, label, workflow=workflow, x_um=x_um, size=size))
-    case = station.store.cases.named(name)
-    station.store.cases.update(case.id, simulated=True)
-    station.send("field", str(len(places_um)))
-    view = station.settled()
-    assert view.assessment.label, view.assessment.reason
-    return view
-
-
-def nearest_object(station, field, x, y):
-    """Its number and its centre."""
-    measurements = station.store.fields.measurements(field.id)
-    row = np.hypot(*(measurements.centres - (x, y)).T).argmin()
-    return int(measurements.ids[row]), measurements.centres[row].tolist()
+def opened_as_simulated(station, page):
+    station.store.cases.update(station.store.cases.current().id, simulated=True)
+    station.send("field", "1")
+    station.send("patient", "DEMO")  # which has it assessed again
+    record = station.record()
+    page.goto(read_address(station.home).url)
+    wait_until_drawn(page)
+    return record
 
 
 def save(page, name, **options):
     """With a palette, which keeps the file small."""
-    page.wait_for_timeout(1000)
+    page.wait_for_timeout(2000)
     picture = Image.open(io.BytesIO(page.screenshot(**options))).convert("RGB")
     picture = picture.quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
     picture.save(IMAGES / f"{name}.png", optimize=True)
 
 
 def show_tissue(station, page):
-    field = simulated_case(station, "DEMO-1", "tissue", "high grade", (960, 480), (0, 400)).fields[-1]
-    station.send("exclude", field=field.id, object=nearest_object(station, field, 300, 120)[0])
-    station.settled()
-    page.goto(read_address(station.home).url)
-    wait_until_drawn(page)
-    page.mouse.move(*on_screen(page, field, *nearest_object(station, field, 620, 100)[1]))
+    station.send("new_case", "DEMO-1")
+    for x_um in (0, 480):
+        station.capture(*draw_field(station.home.data / "simulated.png", x_um=x_um, size=(1010, 450)))
+    field = opened_as_simulated(station, page).fields[0]
+    page.mouse.move(*on_screen(page, field, *largest(station, field)[1]))
     save(page, "browser")
-    station.send("sign", "high grade", user="demonstration")
+
+
+def show_map(station, page):
+    """A low-grade slide with a high-grade corner."""
+    low, high = (build_slide("tissue", label, 100) for label in ("low grade", "high grade"))
+    slide = np.hstack([low.view(0, 0, 1150, 1100, low.mpp), high.view(0, 0, 600, 1100, low.mpp)])
+    station.send("new_case", "DEMO-2")
+    for row, column in ((0, 0), (0, 1), (0, 2), (0, 3), (1, 3), (1, 2), (1, 1), (2, 1), (2, 2)):
+        top, left = 290 * row + 15 * column, 380 * column + 20 * row
+        (path := station.home.data / "simulated.png").write_bytes(
+            encode_png(slide[top : top + 420, left : left + 560])
+        )
+        station.capture(path, low.mpp)
+    layers = opened_as_simulated(station, page).layers
+    page.keyboard.press("/")
+    if layers:
+        page.locator("#layers").get_by_text(layers[0].title).click()
+    save(page, "browser-map")
 
 
 def show_smear(station, page):
-    field = simulated_case(station, "DEMO-2", "smear", "MCL", (1040, 540), (0, 400, 800)).fields[-1]
-    station.send("cell", field=field.id, object=nearest_object(station, field, 520, 270)[0])
-    station.settled()
-    page.goto(read_address(station.home).url)
-    wait_until_drawn(page)
+    station.send("new_case", "DEMO-3", workflow="smear")
+    for seed, label in enumerate(("normal", "normal", "MCL")):
+        path = station.home.data / "simulated.png"
+        station.capture(*draw_field(path, label, 100 + seed, "smear", size=(1040, 540)))
+    station.send("enter", "wbc=12.4")
+    opened_as_simulated(station, page)
+    page.locator(".tile").nth(1).click()
     save(page, "browser-smear")
-
-
-def show_reports(station, page):
-    report, validation = station.home.data / "report.html", station.home.data / "validation.html"
-    station.run("case", "export", "DEMO-1", "--out", report)
-    station.run("library", "evaluate", "--jobs", 1, "--report", validation)
-    page.set_viewport_size(REPORT_WINDOW)
-    for path in (report, validation):
-        page.goto(path.as_uri())
-        save(page, path.stem)
+    page.locator("#neighbours button").first.click()
+    wait_until_drawn(page, "#reference")
+    save(page, "browser-compare")
 
 
 def main():
@@ -86,9 +87,8 @@ def main():
         station.start()
         with chromium(shutil.which("chromium")) as browser:
             page = browser.new_page(viewport=WINDOW, locale="en-GB")
-            show_tissue(station, page)
-            show_smear(station, page)
-            show_reports(station, page)
+            for show in (show_tissue, show_map, show_smear):
+                show(station, page)
 
 
 if __name__ == "__main__":

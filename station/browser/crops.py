@@ -28,9 +28,9 @@ class CropSides:
     def of(self, store: Store, record: CaseRecord) -> dict[str, int]:
         """A side in "µm", and one in "px" if any object's scale is unknown."""
         shown: dict[int, list[int]] = {}
-        for objects in (*(each.objects for each in record.groups), *(g.exhibits for g in record.galleries)):
-            for each in objects:
-                shown.setdefault(each.field, []).append(each.id)
+        exhibits = [each for gallery in record.galleries for each in gallery.exhibits]
+        for each in (*(cell for group in record.groups for cell in group.objects), *exhibits):
+            shown.setdefault(each.field, []).append(each.id)
         earlier, sizes = self._sizes, {}
         by_unit: dict[str, list[float]] = {}
         for field in record.fields:

@@ -26,8 +26,9 @@ class MapTiles:
         with self._lock, store.db.snapshot():
             self._used_at = time.monotonic()
             fields = store.fields.of(store.cases.by_id(stored_field(store, map_id).case_id))
-            chart = next((each for each in maps_of(fields) if each.id == map_id), None)
-            rgb = chart and self._painter.paint(store, chart, fields, corner, pitch, (TILE_SIDE, TILE_SIDE))
+            if (chart := next((each for each in maps_of(fields) if each.id == map_id), None)) is None:
+                raise StationError("that map has joined another")
+            rgb = self._painter.paint(store, chart, fields, corner, pitch, (TILE_SIDE, TILE_SIDE))
         if rgb is None:
             raise StationError("the map has no such tile")
         return encode_jpeg(rgb, QUALITY)
