@@ -8,6 +8,7 @@ import { tell } from "./dom.js";
 import { orderFor, proposeClass, send } from "./orders.js";
 import { moveSlide, stage } from "./picture/picture.js";
 import { activeStage, toggleGrounds, toggleOutlines, toggleRectangle, ZOOMS } from "./picture/toolbar.js";
+import { classKeys } from "./review/classes.js";
 import { leaf } from "./review/compare.js";
 import { moveCursor, selectSection } from "./review/selection.js";
 import { Scanner } from "./scanner.js";
@@ -40,8 +41,8 @@ export function help() {
 const commandAction = (name) => (name === "region" ? toggleRectangle : prepare(name));
 
 function actionFor(key) {
-  const classKeys = Object.entries((shown.selection.size && isOpen() && shown.record.class_keys) || {});
-  const [type] = classKeys.find(([, each]) => each === key) ?? [];
+  const offered = Object.entries(shown.selection.size && isOpen() ? classKeys() : {});
+  const [type] = offered.find(([, each]) => each === key) ?? [];
   if (type) return proposeClass(type);
   if (key in OWN) return { act: OWN[key][1], repeats: "+-<>".includes(key) };
   const command = Object.values(table.commands).find((each) => keyOfCommand(each) === key);

@@ -3,7 +3,7 @@
 import { table } from "../api.js";
 import { keyName, obstacle } from "../commands.js";
 import { make } from "../dom.js";
-import { shown } from "../shown.js";
+import { classKeys } from "../review/classes.js";
 import { walkWithArrows } from "./cases.js";
 import { dialog, showDialog } from "./dialog.js";
 
@@ -32,8 +32,8 @@ export function showHelp(own, run) {
       ...Object.entries(own).map(([key, [title, act]]) => row(title, key, act)),
       ...OTHERS.map((each) => row(...each)),
     ],
-    "While the gallery has a selection, these come first": Object.entries(shown.record?.class_keys ?? {}).map(
-      (each) => row(...each),
+    "While the gallery has a selection, these come first": Object.entries(classKeys()).map((each) =>
+      row(...each),
     ),
   };
   const rows = Object.values(sections).flat();

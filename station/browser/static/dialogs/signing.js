@@ -3,7 +3,7 @@
 import { table } from "../api.js";
 import { capital, fill, make } from "../dom.js";
 import { reportLines } from "../panel/casework.js";
-import { flagLines, quantityTable } from "../panel/result.js";
+import { flagLines, quantityTables } from "../panel/result.js";
 import { shown } from "../shown.js";
 import { keepCurrent, showForm, textBox, tickBox } from "./dialog.js";
 import { diagnosisBox } from "./forms.js";
@@ -54,7 +54,7 @@ function whatIsSigned(record) {
     [before.obstacle, ...before.cautions].map((each) => each && make("p.warning", capital(each))),
     make("p", make("b", suggestion.headline), suggestion.reason && `: ${suggestion.reason}`),
     suggestion.warnings.map((each) => make("p.warning", each)),
-    quantityTable(record),
+    quantityTables(record),
     reportLines(record),
     record.case.note && make("p", `Note: ${record.case.note}`),
     changes.map((each) => make("p.soft", each)),

@@ -33,39 +33,40 @@ export function quantities(record) {
       value === undefined ? `Type in the ${title}…` : `${title} ${value} ${unit}…`,
     );
   });
-  return [quantityTable(record), typedIn.length > 0 && make("nav", typedIn)];
+  return [quantityTables(record), typedIn.length > 0 && make("nav", typedIn)];
 }
 
 const arrow = (outside) => outside && make("abbr", { title: outside }, outside === "low" ? "▼" : "▲");
 const COLUMNS = [
   ["", "soft", ({ count, of_class }) => (of_class && count !== null ? `${count}` : "")],
   ["", "value", ({ text, outside }) => [arrow(outside), text]],
-  ["95% limits", "soft", ({ limits }) => limits],
+  ["95% limits", "soft.limits", ({ limits }) => limits],
   ["normal", "soft", ({ interval }) => interval],
 ];
 
-/** With only the columns that it has something for. */
-export function quantityTable({ quantities: lines, colours }) {
-  const used = (some) => COLUMNS.filter(([, , cell]) => some.some(cell));
-  const columns = used(lines);
-  const titled = columns.filter(([title]) => title);
-  const row = (line) =>
-    make(
-      `tr.${line.outside && "outside"}`,
-      { title: line.meaning },
-      make("th", { scope: "row" }, line.of_class && swatch(colours[line.of_class]), capital(line.title)),
-      columns.map(([, kind, cell]) => make(`td.${kind}`, cell(line))),
-    );
-  const groups = [...Map.groupBy(lines, ({ group }) => group)].map(([heading, group]) =>
-    make(
-      "tbody",
+/** One table for each heading, with only the columns that it has something for. */
+export function quantityTables({ quantities: lines, colours }) {
+  const isFirst = (line) => line === lines.find(({ of_class }) => of_class === line.of_class);
+  const countedOnce = lines.map((line) => (isFirst(line) ? line : { ...line, count: null }));
+  return [...Map.groupBy(countedOnce, ({ group }) => group)].map(([heading, group]) => {
+    const columns = COLUMNS.filter(([, , cell]) => group.some(cell));
+    const titles = columns.filter(([title]) => title).map(([title, kind]) => make(`td.${kind}`, title));
+    const row = (line) =>
       make(
-        "tr.titles",
-        make("th", { colSpan: 1 + columns.length - titled.length }, make("h2", heading || "Measurements")),
-        titled.map((column) => make("td.soft", used(group).includes(column) && column[0])),
-      ),
-      group.map(row),
-    ),
-  );
-  return lines.length > 0 && make("table.assessed", groups);
+        `tr.${line.outside && "outside"}`,
+        { title: line.meaning },
+        make(
+          "th",
+          { scope: "row" },
+          make("div", line.of_class && swatch(colours[line.of_class]), capital(line.title)),
+        ),
+        columns.map(([, kind, cell]) => make(`td.${kind}`, cell(line))),
+      );
+    const head = make(
+      "th",
+      { colSpan: 1 + columns.length - titles.length },
+      make("h2", heading || "Measurements"),
+    );
+    return make("table.assessed", make("tr.titles", head, titles), group.map(row));
+  });
 }

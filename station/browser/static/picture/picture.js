@@ -8,7 +8,7 @@ import { Field } from "./field.js";
 import { Live } from "./live.js";
 import { Stage } from "./stage.js";
 
-const CLOSE_UP = { gallery: 0.25, compare: 0.4 }; // the chosen object's share of the stage
+const CLOSE_UP = { gallery: 0.35, compare: 0.4 }; // the chosen object's share of the stage
 
 export const picture = { field: null, showsGrounds: false, framings: 0 };
 export const live = new Live(() => (view() === "map" ? shown.redraw() : drawStage()));

@@ -1,11 +1,22 @@
 // The bar of classes. It is the key to the colours, and gives a class to what is selected or chosen.
 
+import { table } from "../api.js";
 import { commandButton } from "../commands.js";
 import { $, fill, make, swatch } from "../dom.js";
 import { proposeClass, targets } from "../orders.js";
 import { picture } from "../picture/picture.js";
 import { LINES } from "../picture/shapes.js";
 import { isOpen, shown, view } from "../shown.js";
+
+const ONE_ROW = 6; // with more classes, a picture is topped only by its own
+
+/** By class. The commands that a review cannot do without keep their own keys. */
+export function classKeys() {
+  const kept = ["accept", "exclude", "reclassify", "next_doubtful"].map((name) => table.commands[name].key);
+  return Object.fromEntries(
+    Object.entries(shown.record?.class_keys ?? {}).filter(([, key]) => !kept.includes(key)),
+  );
+}
 
 export function takesDrops(node, type) {
   node.ondragover = (event) => {
@@ -29,13 +40,16 @@ const aimedAt = () => (!isOpen() || (view() === "gallery" && !shown.selection.si
 export function drawClasses() {
   const { record, state } = shown;
   const inGallery = view() === "gallery";
+  const place = inGallery ? $(".toolbar") : $("#classes");
+  if ($("#aim").parentNode !== place) place.append($("#aim"));
   $("#classes").hidden = !picture.field || ["live", "map"].includes(view());
   if ($("#classes").hidden) return;
-  const { object_classes, colours, class_keys, noun } = record;
+  const [{ object_classes, colours, noun }, class_keys] = [record, classKeys()];
   const count = aimedAt().length;
   $("#classes").classList.toggle("aimed", count > 0);
-  fill($("#class-buttons"), [object_classes, colours, inGallery, isOpen()], () =>
-    object_classes.map((type) => {
+  const offered = inGallery || object_classes.length <= ONE_ROW ? object_classes : inField(object_classes);
+  fill($("#class-buttons"), [offered, colours, inGallery, isOpen()], () =>
+    offered.map((type) => {
       const onclick = (event) => {
         if (event.detail > 1) return;
         if (aimedAt().length) return proposeClass(type).act();
@@ -55,11 +69,16 @@ export function drawClasses() {
       inGallery && make("b", `${count} selected`),
       excluded
         ? commandButton("include", `Include ${noun[0]}`)
-        : commandButton("exclude", `Exclude ${noun[+(count > 1)]}`),
+        : commandButton("exclude", inGallery ? "Exclude" : `Exclude ${noun[0]}`),
       record.groups.length > 0 && commandButton("accept", "Accept"),
       object_classes.length > 0 && commandButton("reclassify", "Class…"),
     ];
   });
+}
+
+function inField(classes) {
+  const present = new Set([...picture.field.objects.values()].map(({ type }) => type));
+  return classes.filter((type) => present.has(type));
 }
 
 const tileSizes = (sides) =>
