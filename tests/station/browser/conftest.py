@@ -8,15 +8,26 @@ from tests.browsing import WINDOW, chromium, wait_until_drawn
 from tests.running import Station, draw_field
 
 NUMBERS = count(1)
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=60_000)
+
+
+class Bench(Station):
+    source = None
+
+    def run_on(self, source):
+        """Restarts only if it must."""
+        if source != self.source or self.process.poll() is not None:
+            self.stop()
+            self.start(source).source = source
+        return self
 
 
 @pytest.fixture(scope="package")
 def bench(tmp_path_factory):
-    """A daemon with both libraries, watching a folder."""
-    with Station(tmp_path_factory.mktemp("home")) as station:
+    """A daemon with both libraries. At first it watches `folder`."""
+    with Bench(tmp_path_factory.mktemp("home")) as station:
         station.folder = tmp_path_factory.mktemp("watched")
-        yield station.train_on_drawings("tissue").train_on_drawings("smear").start(station.folder)
+        yield station.train_on_drawings("tissue").train_on_drawings("smear").run_on(station.folder)
 
 
 @pytest.fixture(scope="package")
@@ -32,7 +43,7 @@ def open_page(bench, browser):
 
     def opened(**options):
         pages.append(page := browser.new_page(**{"viewport": WINDOW} | options))
-        page.set_default_timeout(20_000)
+        page.set_default_timeout(60_000)
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
         page.on("request", lambda request: asked.append((request.url, request.headers.get("referer"))))

@@ -127,7 +127,7 @@ def test_patient_items_and_dictation_and_finding_the_case_again(bench, page):
 
 
 def test_waiting_pictures_are_taken_one_by_one(bench, open_page):
-    bench.send("new_case", "before the pictures")
+    bench.run_on(bench.folder).send("new_case", "before the pictures")
     bench.record()
     bench.send("sign", "nothing")
     for seed in (1, 2):

@@ -37,6 +37,7 @@ def test_a_key_or_a_drag_moves_cells_at_once_and_a_class_is_accepted_whole(bench
     tile(page, third).drag_to(page.locator("#class-buttons").get_by_text("eosinophil"))
     until(lambda: cells_of(bench.record())[third].type == "eosinophil")
     expect(tile(page, first)).to_contain_text(f"was {cells_of(smear)[first].type}")
+    expect(page.locator("#undo")).to_contain_text("eosinophil")
     page.keyboard.press("Control+z")
     expect(of_class(page, "eosinophil")).to_have_count(0)
     while (accept := page.get_by_role("button", name="Accept all as")).count():
@@ -76,7 +77,8 @@ def test_the_strip_belongs_to_the_chosen_cell_and_shape_means_shape_alone(bench,
     wait_until_drawn(page, "#reference")
     expect(page.locator("#differences tbody tr")).to_contain_text(["µm²", "µm²"])
     page.keyboard.press("x")
-    expect(page.locator("#neighbours")).to_contain_text("that counts is searched for")
+    expect(page.locator("#chosen-caption")).to_contain_text("excluded")
+    expect(page.locator("#neighbours figure")).to_have_count(0)
 
 
 def test_a_typed_wbc_an_added_cell_and_signing_with_an_override(bench, smear, open_page):

@@ -34,7 +34,7 @@ def test_the_page_ignores_a_stranger_on_its_port_and_carries_on_with_a_new_token
             expect(page.locator("#message")).to_contain_text("no longer the station’s")
             stranger.shutdown()
     finally:
-        bench.start(bench.folder)
+        bench.run_on("sim")
     assert heard and all(each.startswith("GET / ") for each in heard)
     assert not any(secret in each for each in heard for secret in (before.token, before.key))
     wait_until_drawn(page)
@@ -42,16 +42,11 @@ def test_the_page_ignores_a_stranger_on_its_port_and_carries_on_with_a_new_token
 
 
 def test_a_capture_shows_its_result_and_the_live_lease_then_lapses(bench, open_page):
-    bench.stop()
-    try:
-        bench.start("sim").send("new_case", "live")
-        page = open_page()
-        expect(page.locator("#caption")).to_contain_text("in view")
-        expect(page.locator("#simulated")).to_be_visible()
-        page.keyboard.press("Space")
-        expect(page.locator("#message")).to_contain_text("Field 1 captured")
-        expect(page.locator("#caption")).to_contain_text("Field 1")
-        until(lambda: bench.client.status().live_fps == 0)
-    finally:
-        bench.stop()
-        bench.start(bench.folder)
+    bench.run_on("sim").send("new_case", "live")
+    page = open_page()
+    expect(page.locator("#caption")).to_contain_text("in view")
+    expect(page.locator("#simulated")).to_be_visible()
+    page.keyboard.press("Space")
+    expect(page.locator("#message")).to_contain_text("Field 1 captured")
+    expect(page.locator("#caption")).to_contain_text("Field 1")
+    until(lambda: bench.client.status().live_fps == 0)
