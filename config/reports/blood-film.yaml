@@ -20,6 +20,7 @@ items:
 # These are the codes that name no method.
 loinc:
   wbc: 26464-8
+  wbc_corrected: 12227-5
   neutrophil: 26511-6
   band: 26508-2
   lymphocyte: 26478-8

@@ -3,6 +3,7 @@
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from station.casework.report_template import Template
 from station.handoff.settings import Code, HandoffSettings
@@ -92,25 +93,21 @@ def result_of(
         return Figure(code, _rounded(quantity.value or 0), unit, ucum, quantity.normal)
 
     order = {name: index for index, name in enumerate(items)}
-    findings: list[Words | Figure] = [
+    answers = [
         words(
             code_of(each.name, each.title, items[each.name].code if each.name in items else None), each.value
         )
         for each in sorted(case.answers, key=lambda each: order.get(each.name, len(order)))
     ]
-    findings += [
-        figure(each.name, Quantity(title=each.title, value=case.inputs[each.name], unit=each.unit))
+    figures = {
+        each.name: figure(each.name, Quantity(title=each.title, value=case.inputs[each.name], unit=each.unit))
         for each in record.inputs
         if each.name in case.inputs
-    ]
-    # Any other quantity is a model's opinion of the diagnosis, such as the share that looks severe.
-    measured, classes = declaration_of(case.workflow).quantities, {each.label for each in record.groups}
-    findings += [
-        msgspec.structs.replace(figure(each.key, each), outside=each.outside, remark=_remark(each))
-        for each in record.quantities
-        if each.value is not None
-        and (each.key in measured or each.of_class in {*classes, *record.object_classes})
-    ]
+    }
+    figures |= {
+        each.key: replace(figure(each.key, each), outside=each.outside, remark=_remark(each))
+        for each in _measured(record)
+    }
     corrects = any(each.patient == signed.patient for each in earlier)
     override = record.signings[0].override
     remarks = [
@@ -132,11 +129,22 @@ def result_of(
         signed=signed.at,
         signer=signed.user if signed.at else None,
         diagnosis=words(FINAL_DIAGNOSIS, signed.diagnosis),
-        findings=findings,
+        findings=[*answers, *figures.values()],
         remarks=["Withdrawn: this result is not this patient's"]
         if withdraws
         else [each for each in remarks if each and isinstance(each, str)],
     )
+
+
+def _measured(record: CaseRecord) -> list[QuantityLine]:
+    """Any other quantity is a model's opinion of the diagnosis, such as the share that looks severe."""
+    declared = declaration_of(record.case.workflow).quantities
+    classes = {*record.object_classes, *(each.label for each in record.groups)}
+    return [
+        each
+        for each in record.quantities
+        if each.value is not None and (each.key in declared or each.of_class in classes)
+    ]
 
 
 def _remark(line: QuantityLine) -> str:

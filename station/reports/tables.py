@@ -13,7 +13,7 @@ from station import NOTICE
 from station.record.case_record import CaseRecord
 from station.record.objects import read_objects
 from station.reports.context import ExportContext, keys_of
-from station.workflows.registry import declaration_of
+from station.workflows.registry import build_workflow, declaration_of
 
 # A spreadsheet set up for decimal commas also starts a cell after each semicolon.
 _FORMULA_STARTS = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[-=+@－＝＋＠])")
@@ -109,7 +109,7 @@ def _expected_columns(context: ExportContext) -> list[str]:
     """From the workflow, the library and the template, and never from the case."""
     record = context.record
     declaration = declaration_of(record.case.workflow)
-    features: tuple = ()
+    features = build_workflow(declaration.name, context.store.settings).features
     return [
         *(f"{kind}:{name}" for kind in ("probability", "share_of_votes") for name in record.library_classes),
         *(f"differential:{name}" for name in record.object_classes if declaration.library_of_objects),
@@ -129,6 +129,7 @@ def _figures(record: CaseRecord) -> Row:
         **{
             f"quantity:{each.key}{part}": value
             for each in record.quantities
+            if each.key in declaration_of(record.case.workflow).quantities  # others come and go with the case
             for part, value in (("", each.value), (":low", each.low), (":high", each.high))
         },
         **{f"input:{name}": value for name, value in record.case.inputs.items()},

@@ -208,6 +208,16 @@ def test_a_case_without_fields_exports(daemon, export, form):
     assert ("object" if form == "csv" else NOTICE) in export(daemon.record(), form)
 
 
+def test_every_case_of_a_library_has_the_same_columns(daemon, signed, export, tmp_path):
+    records = [signed]
+    for name, mpps in (("bare", []), ("unscaled", [None]), ("mild", [0.5])):
+        daemon.send("new_case", name)
+        for mpp in mpps:
+            daemon.capture(draw_field(tmp_path / f"{name}.png", "low grade", seed=len(name))[0], mpp)
+        records.append(daemon.record())
+    assert len({export(each, "case-csv").splitlines()[0] for each in records}) == 1
+
+
 def test_a_report_bounds_the_fields_that_it_pictures(signed, export, monkeypatch):
     monkeypatch.setattr("station.reports.plates.MOST_PLATES", 1)
     html = export(signed, "html")
