@@ -33,6 +33,6 @@ def square_crop(rgb: np.ndarray, box: list[int], length: int, outline: Sequence[
     inside = rgb[max(top, 0) : top + length, max(left, 0) : left + length]
     square = np.full((length, length, 3), 255, np.uint8)
     square[max(-top, 0) :, max(-left, 0) :][: inside.shape[0], : inside.shape[1]] = inside
-    square = cv2.resize(shrink(square, CROP_SIDE), (CROP_SIDE, CROP_SIDE), interpolation=cv2.INTER_CUBIC)
-    draw_polygons(square, [each - (left, top) for each in outline], CROP_SIDE / length, "#7cff4d", 1)
-    return square
+    crop = cv2.resize(shrink(square, CROP_SIDE), (CROP_SIDE, CROP_SIDE), interpolation=cv2.INTER_CUBIC)
+    draw_polygons(crop, [each - (left, top) for each in outline], CROP_SIDE / length, "#7cff4d", 1)
+    return crop
