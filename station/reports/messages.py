@@ -22,5 +22,7 @@ def write_fhir(context: ExportContext, file: IO[bytes]) -> None:
 def _result(context: ExportContext) -> Result:
     context.refuse_one_field("the case's result")
     store, record = context.store, context.record
+    if not (record.case.patient or context.anonymous):
+        context.remarks.append(f"Case {record.case.name} has no patient id, so its result names no patient.")
     template, created = template_of(store.home, record.case.workflow), 0 if context.anonymous else time.time()
     return result_of(record, template, store.settings.handoff, new_message_id(), created)
