@@ -33,6 +33,7 @@ def anonymised(record: CaseRecord, alias: str = ANONYMOUS) -> CaseRecord:
         signings=[_signing(each, known, index > 0) for index, each in enumerate(record.signings)],
         removed=[],
         before_signing=None,
+        delivery=None,  # it has a date, and may quote the receiver
         undo=None,
         redo=None,
     )

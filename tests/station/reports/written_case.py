@@ -104,6 +104,8 @@ def rewrite_as_smear(store):
     store.cases.update(case.id, simulated=False)
     store.fields.update(field.id, source="secret-slide.png", notes=["secret-slide.png was turned"])
     store.cases.save_verdict(case, replace(verdict, assessment=assessment))
-    store.cases.sign(
+    signing = store.cases.sign(
         case, Signing(time.time(), SIGNER, DIAGNOSIS, None, "jlogin", "3 cells not reviewed", PATIENT)
     )
+    store.outbox.add(case.id, signing)
+    store.outbox.rejected(store.outbox.next(), f"AE unknown patient {PATIENT}")
