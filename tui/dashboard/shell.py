@@ -130,7 +130,7 @@ class Shell(Screen[None]):
         if record and record.class_keys:
             keys = [(key, name) for name, key in record.class_keys.items()]
             sections["Classes, for what is selected in the gallery"] = keys
-        self.app.push_screen(KeyList(sections, self.size.width))
+        self.app.push_screen(KeyList(sections))
 
     def on_page_rearranged(self) -> None:
         self._changed()

@@ -10,10 +10,10 @@ from textual.widgets import Static
 
 from tui.dashboard.dialogs.basic import Dialog
 from tui.dashboard.keys import hints, key_label
-from tui.dashboard.theme import BLANK, KEY, fitted, line, paragraphs
+from tui.dashboard.theme import KEY, line, paragraphs
 
 Keys = list[tuple[str, str]]  # a key as it is shown, and what it does
-KEY_WIDTH, COLUMN_WIDTH = 12, 66
+KEY_WIDTH = 12
 
 
 def described(bindings: Iterable[BindingType]) -> Keys:
@@ -27,18 +27,13 @@ def described(bindings: Iterable[BindingType]) -> Keys:
 class KeyList(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark,q", "dismiss")]
 
-    def __init__(self, sections: Mapping[str, Keys], width: int) -> None:
-        two = width >= 2 * COLUMN_WIDTH + 8
-        super().__init__("Keys", paragraphs(*(_section(*each, two) for each in sections.items())))
+    def __init__(self, sections: Mapping[str, Keys]) -> None:
+        super().__init__("Keys", paragraphs(*(_section(*each) for each in sections.items())))
 
     def body(self) -> ComposeResult:
         yield Static(hints([("↑↓", "scroll"), ("Esc", "close")]))
 
 
-def _section(title: str, keys: Keys, two_columns: bool) -> list[Content]:
+def _section(title: str, keys: Keys) -> list[Content]:
     cells = [line((key.ljust(KEY_WIDTH - 1), KEY), " ", words) for key, words in keys if key]
-    if two_columns:
-        half = (len(cells) + 1) // 2
-        pairs = zip(cells[:half], [*cells[half:], BLANK], strict=False)
-        cells = [line(fitted(left, COLUMN_WIDTH), right) for left, right in pairs]
     return [line((title, "bold $primary")), *cells]
