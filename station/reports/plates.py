@@ -23,7 +23,7 @@ PICTURE_SIDES = ((4, 1400), (24, 840))  # up to so many fields, each has this si
 SMALLEST_SIDE = 480
 MOST_PLATES, MOST_MAPS = 48, 4
 MAP_SIDE = 1200
-CROP_MARGIN = 1.25  # times the longest side of the objects shown
+CROP_MARGIN = 1.25  # times the longer side of a large object
 STATUS_COLOURS = {
     "counted": "#7cff4d",
     "excluded": "#e0182d",
@@ -69,12 +69,14 @@ def draw_pictures(context: ExportContext, wanted: Collection[Place], outlined: C
     """Each stored picture is decoded once, for its plate and for the crops of `wanted`."""
     pictures = Pictures()
     boxes: dict[int, dict[int, list[int]]] = defaultdict(dict)
+    lengths = defaultdict(list)
     for each in context.measured() if wanted else ():
         for number, box in zip(each.measurements.ids.tolist(), each.measurements.boxes.tolist(), strict=True):
             if (each.field.id, number) in wanted:
-                boxes[each.field.id][number], unit = box, _unit(each.field)
-                length = max(box[2:]) * CROP_MARGIN * (each.field.mpp or 1)
-                pictures.crop_sides[unit] = max(pictures.crop_sides.get(unit, 0), length)
+                boxes[each.field.id][number] = box
+                lengths[_unit(each.field)].append(max(box[2:]) * (each.field.mpp or 1))
+    for unit, found in lengths.items():  # none is cut, and one giant does not shrink the others further
+        pictures.crop_sides[unit] = max(*found, CROP_MARGIN * float(np.percentile(found, 90)))
     side = next((side for most, side in PICTURE_SIDES if len(context.fields) <= most), SMALLEST_SIDE)
     shown = _most_telling(context)
     for stored in (each for each in context.fields if each.id in shown or each.id in boxes):

@@ -94,7 +94,7 @@ def test_the_pdf_leads_with_flags_and_heads_every_page(export):
     text = " ".join("".join(pages).split())
     assert text.index("Flag: 3 blasts") < text.index(DIAGNOSIS[:8]) < text.index("Neutrophil")
     for expected in (
-        "Neutrophil 16 80% high 56.3 to 94.3 45 to 79",
+        "Neutrophil 16 80% (high) 56.3 to 94.3 45 to 79",
         "Total 20 100%",
         f"changed from monocyte to {OWN_CLASS}",
         "with 3 cells not reviewed",
