@@ -3,6 +3,7 @@
 python -m benchmarks.screenshots.reports
 """
 
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -11,7 +12,7 @@ from benchmarks.screenshots.pages import save
 from tests.browsing import chromium
 from tests.running import Station, draw_field
 
-HEIGHTS = {"report": 2300, "validation": 1560}
+HEIGHTS = {"report": 2260, "validation": 1560}
 ITEMS = "procedure=transurethral resection", "invasion=not identified", "muscularis_propria=present"
 
 
@@ -34,9 +35,10 @@ def write_pages(station, folder):
 
 
 def main():
+    os.environ["LOGNAME"] = "demonstration"
     with (
         tempfile.TemporaryDirectory() as name,
-        Station(Path(name, "home"), LOGNAME="demonstration") as station,
+        Station(Path(name, "home")) as station,
     ):
         write_pages(station, Path(name))
         with chromium(shutil.which("chromium")) as browser:

@@ -19,6 +19,7 @@ items:
 # LOINC codes of the quantities and typed values, by their keys in `station case show --json`.
 # These are the codes that name no method.
 loinc:
+  leukocytes: 11282-1  # the number of cells counted
   wbc: 26464-8
   wbc_corrected: 12227-5
   neutrophil: 26511-6

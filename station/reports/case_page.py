@@ -45,6 +45,7 @@ def page_parts(context: ExportContext) -> Iterator[str]:
     outlined = {(each.field, each.id) for shelf in galleries if not shelf.mark for each in shelf.shown}
     if (queried := assessment.queried) and queried.field and queried.object:
         wanted.add((queried.field, queried.object))
+    graded = any(each.grounds for each in assessment.fields)  # the library's ranges are of such objects too
     return TEMPLATES.get_template("case.html").generate(
         context=context,
         record=record,
@@ -59,7 +60,8 @@ def page_parts(context: ExportContext) -> Iterator[str]:
         field_numbers={each.id: each.number for each in record.fields},
         # Not `record.similar`, which follows the pointer even after signing.
         neighbours=[(each, _reference(context, each)) for each in assessment.neighbours],
-        histograms=_histograms(context),
+        histograms=_histograms(context, graded),
+        graded=graded,
         release=version("microscope-station"),
     )
 
@@ -87,11 +89,15 @@ def _reference(context: ExportContext, neighbour: Neighbour) -> str | None:
     return embedded(_middle(view.crop)) if view else None
 
 
-def _histograms(context: ExportContext) -> list[plots.Histogram]:
-    """Of the whole case's counted objects. Sizes come first; a key holds its unit, so units never mix."""
+def _histograms(context: ExportContext, graded: bool) -> list[plots.Histogram]:
+    """Of the whole case's counted objects, or with `graded` of those that the suggestion rests on.
+
+    Sizes come first. A key holds its unit, so units never mix.
+    """
     parts = defaultdict(list)
     for each in context.measured(whole_case=True):
-        counted, mpp = np.array([one.status == "counted" for one in each.objects], bool), each.field.mpp
+        counted = np.array([one.grounds if graded else one.status == "counted" for one in each.objects], bool)
+        mpp = each.field.mpp
         sizes_first = sorted(enumerate(each.columns), key=lambda pair: not pair[1].length_power)
         for index, column in sizes_first[: HISTOGRAMS if counted.any() else 0]:
             title = ", ".join(filter(None, [column.label, column.unit(mpp)]))
