@@ -109,7 +109,7 @@ def query_ms(model, query):
     """One exact query among copies of the library's cells, each of a patient of its own."""
     gallery, figures = model.gallery, {}
     point = place(query.fields[0].measurements.values, gallery.space)
-    every = {name: 1 for name in gallery.spreads}
+    every = dict.fromkeys(gallery.spreads, 1)
     for size in (100_000, 1_000_000):
         copies = np.random.default_rng(0).integers(len(gallery.labels), size=size)
         large = msgspec.structs.replace(
