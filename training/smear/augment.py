@@ -78,6 +78,17 @@ def restain_parts(random, stain, parts):
     return around + cell * (inside - around)
 
 
+def with_other_cytoplasm(random, stain, parts):
+    """Paler, or deeper towards the nucleus's hue, so that depth alone does not make an eosinophil."""
+    cytoplasm = soft(parts == 1)
+    if random.random() < 0.3:
+        return stain - stain * cytoplasm * random.uniform(0.1, 0.45)
+    dark, pale = (np.array(cv2.mean(stain, (parts == part).view(np.uint8))[:3]) for part in (2, 1))
+    if random.random() < 0.35:  # a thick film rounds the cell, and darkens its rim
+        cytoplasm *= 1 + 3 * (1 - soft(parts > 0, random.uniform(1.5, 3)))
+    return stain + cv2.transform(cytoplasm, np.diag(np.maximum(dark - pale, 0) * random.uniform(0.05, 0.4)))
+
+
 def photograph(random, stain, strength, blur_px):
     """Optical density through a random stain and camera, as the (3, side, side) input of a network."""
     mixing = np.diag(np.exp(random.normal(0, 0.3 * strength, 3))) + random.normal(0, 0.13 * strength, (3, 3))

@@ -27,8 +27,9 @@ from training.smear.sources import LABORATORIES, MPP
 STEPS, RATE = 2400, 1.5e-3
 HALF, POOLED = LEARNED_SIZE // 2, 128 + 256
 # How often each class is shown, against 1 for the rest. Platelets are learnt at once.
-EFFORT = {"neutrophil": 1.4, "lymphocyte": 1.6, "monocyte": 1.6, "eosinophil": 1.2, "blast": 1.3}
+EFFORT = {"neutrophil": 1.6, "lymphocyte": 2, "monocyte": 1.8, "eosinophil": 1.2, "blast": 1.3}
 EFFORT |= {"basophil": 0.8, "erythroblast": 0.6, "platelet": 0.3, DAMAGED: 0.3, NO_CELL: 0.6, TISSUE: 0.4}
+TRUST = {"drawn": 0.5, "bccd": 0.7, "bcisc": 1.3}  # how often a source is shown likewise
 
 
 class Descriptor(nn.Module):
@@ -74,7 +75,7 @@ class Scenes:
         ]
         # Within a class, a laboratory's share follows the square root of its cells.
         sizes = {
-            key: len(cells) ** 0.5 * (0.3 if key[1] == "drawn" else 1) for key, cells in self.groups.items()
+            key: len(cells) ** 0.5 * TRUST.get(key[1], 1) for key, cells in self.groups.items()
         }
         sizes |= {(NO_CELL, ""): 1, (TISSUE, ""): 1, (DAMAGED, "smudged"): 10}
         totals = {label: sum(size for key, size in sizes.items() if key[0] == label) for label in OUTPUTS}
@@ -89,6 +90,8 @@ class Scenes:
     def of_cell(self, cell, crowded, zoom):
         random = self.random
         stain, parts = view_of(random, cell, zoom, SIDE, random.normal(0, 1.5, 2), stretch=0.03)
+        if random.random() < 0.4 and (parts == 1).any() and (parts == 2).any():
+            stain = augment.with_other_cytoplasm(random, stain, parts)
         if random.random() < 0.6:  # towards another laboratory's stain
             own = (
                 pick(random, self.stains) if cell.label in ("basophil", "platelet") else nucleus_density(cell)
@@ -146,7 +149,9 @@ class Scenes:
         if key in self.groups:
             # The lymphoblasts of blood are smaller than these blasts of the marrow.
             zoom = self.zoom() * (self.random.uniform(0.8, 1) if label == "blast" else 1)
-            stain = self.of_cell(pick(self.random, self.groups[key]), name == "marrow", zoom)
+            # Large lymphocytes are the rarer and the harder, so the larger of two is shown.
+            drawn = [pick(self.random, self.groups[key]) for _ in range(1 + (label == "lymphocyte"))]
+            stain = self.of_cell(max(drawn, key=lambda cell: cell.diameter_px), name == "marrow", zoom)
         else:
             stain = {DAMAGED: self.of_smudge, NO_CELL: self.of_no_cell, TISSUE: self.of_tissue}[label]()
         return self.photographed(stain, max(self.random.uniform(-0.4, 1), 0)), OUTPUTS.index(label)

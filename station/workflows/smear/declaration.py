@@ -19,7 +19,7 @@ DECLARATION = Declaration(
         ObjectType(types.BASOPHIL, "b", "#0072b2"),
         ObjectType(types.IMMATURE, "g", "#cc79a7"),
         ObjectType(types.BLAST, "t", "#d55e00"),
-        ObjectType(types.ABNORMAL, "y", "#332288"),
+        ObjectType(types.ABNORMAL, "a", "#332288"),
         ObjectType(types.ERYTHROBLAST, "r", "#882255"),
         ObjectType(types.PLATELET, "p", "#999933"),
         ObjectType(types.SMUDGE, "d", "#777777"),
