@@ -31,10 +31,11 @@ ZOOMING = """async () => {
     return gaps;
 }"""
 
-# The time since the page was asked for, once the gallery's pictures are there.
+# The page's clock, once the gallery's pictures are there.
 GALLERY_DRAWN = """(onlyInSight) => {
+    const isInSight = (tile) => tile.getBoundingClientRect().top < innerHeight;
     const all = [...document.querySelectorAll(".tile img")];
-    const wanted = onlyInSight ? all.filter((each) => each.getBoundingClientRect().top < innerHeight) : all;
+    const wanted = onlyInSight ? all.filter((each) => isInSight(each.parentNode)) : all;
     const isThere = (each) => (onlyInSight ? each.naturalWidth : each.src);
     return all.length && wanted.every(isThere) && performance.now();
 }"""
@@ -89,9 +90,15 @@ def capture_cells(station, name, cells):
 
 def time_gallery(station, browser, cells=500):
     record, page = capture_cells(station, "many", cells), browser.new_page(viewport=WINDOW)
+    station.send("new_case", "empty")
     page.goto(read_address(station.home).url)
+    page.wait_for_selector(".verdict")
+    page.wait_for_timeout(1000)
+    start_ms = page.evaluate("performance.now()")
+    station.send("open_case", "many")
     first_ms, all_ms = (
-        page.wait_for_function(GALLERY_DRAWN, arg=only).json_value() for only in (True, False)
+        page.wait_for_function(GALLERY_DRAWN, arg=only, polling=25).json_value() - start_ms
+        for only in (True, False)
     )
     corrections = []
     for _ in range(9):

@@ -1,9 +1,12 @@
-"""Reviewing a smear by class."""
+"""Reviewing a smear by class, and a tissue's candidates."""
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from station.browser.address import read_address
+from station.imaging.decode import read_picture
+from station.imaging.encode import encode_png
 from tests.browsing import on_screen, wait_until_drawn
 from tests.running import until
 from tests.station.browser.firefox import firefox
@@ -104,6 +107,24 @@ def test_a_typed_wbc_an_added_cell_and_signing_with_an_override(bench, smear, op
     page.get_by_label(record.before_signing.override).check()
     page.get_by_role("button", name="Sign the case").click()
     expect(page.locator("#diagnosis")).to_contain_text(record.before_signing.override)
+
+
+def test_candidates_are_answered_by_button_or_key(bench, open_page, data, tmp_path):
+    crops = [read_picture(path).rgb[:128, :128] for path in sorted(data.glob("mitoses/midog/images/*"))[:36]]
+    mosaic = np.vstack([np.hstack(crops[row : row + 6]) for row in range(0, 36, 6)])
+    (tmp_path / "mitoses.png").write_bytes(encode_png(mosaic))
+    bench.send("new_case", "dividing")
+    bench.capture(tmp_path / "mitoses.png", 0.25)
+    candidate = next(each for each in bench.record().galleries if each.mark).exhibits[0]
+    page = open_page()
+    page.locator("#views").get_by_text("Gallery").click()
+    own = tile(page.locator("#gallery section:has(nav)"), candidate.id)
+    own.get_by_role("button", name="Yes").click()
+    assert until(lambda: bench.record().fields[0].tally.marks) == {"mitosis": {candidate.id: True}}
+    own.locator("img").click()
+    page.keyboard.press(",")
+    expect(own.get_by_role("button", name="No")).to_have_attribute("aria-pressed", "true")
+    assert bench.record().fields[0].tally.marks == {"mitosis": {candidate.id: False}}
 
 
 def test_firefox_draws_the_page_and_corrects_a_cell(bench, smear, program, tmp_path):

@@ -6,6 +6,7 @@ import { make } from "../dom.js";
 const FETCHES_AT_ONCE = 2; // leaves the browser connections for commands
 const MOST_AT_ONCE = 200; // as in orders.py
 const wanted = new Map(); // each <img> without a picture: {field, id, side}
+let inSight = [];
 let fetching = 0;
 
 export function fetchedPicture(path, query, alt, signal) {
@@ -24,19 +25,21 @@ export function cropPicture({ field, id }, side) {
 
 /** Call it when pictures have been added to the page, or others scrolled into sight. */
 export function loadCrops() {
-  while (fetching < FETCHES_AT_ONCE) {
-    for (const image of wanted.keys()) if (!image.isConnected) wanted.delete(image);
-    const waiting = [...wanted.keys()];
-    if (!waiting.length) return;
-    const { field, side } = wanted.get(waiting.find(inSight) ?? waiting[0]);
+  for (const image of wanted.keys()) if (!image.isConnected) wanted.delete(image);
+  inSight = [...wanted.keys()].filter((image) => {
+    const { top, bottom } = image.parentNode.getBoundingClientRect();
+    return bottom > 0 && top < innerHeight;
+  });
+  loadNext();
+}
+
+function loadNext() {
+  while (fetching < FETCHES_AT_ONCE && wanted.size) {
+    const [oldest] = wanted.keys();
+    const { field, side } = wanted.get(inSight.find((image) => wanted.has(image)) ?? oldest);
     const batch = [...wanted].filter(([, each]) => each.field === field && each.side === side);
     load(field, side, batch.slice(0, MOST_AT_ONCE));
   }
-}
-
-function inSight(image) {
-  const { top, bottom } = image.getBoundingClientRect();
-  return bottom > 0 && top < innerHeight;
 }
 
 /** A field that fails is tried again by itself, and holds up no other. */
@@ -48,7 +51,7 @@ async function load(field, side, batch) {
     if (holding) fetching--;
     holding = false;
     if (!batch.some(([image]) => image.isConnected)) work.abort();
-    loadCrops();
+    loadNext();
   };
   fetching++;
   const objects = batch.map(([, { id }]) => id);

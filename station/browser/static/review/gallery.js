@@ -10,11 +10,16 @@ import { clickTile, dragTile, drawSelection, forgetSelection } from "./selection
 const gallery = $("#gallery");
 let [sections, tiles] = [new Map(), new Map()]; // kept between drawings, with their pictures
 let drawnFrom = [];
+gallery.onscroll = loadCrops;
 
 export function drawGallery() {
   const { record } = shown;
-  if (!record) [sections, tiles, drawnFrom] = [new Map(), new Map(), []];
-  if (!record) gallery.replaceChildren();
+  if (record?.case.id !== drawnFrom[0]?.case.id) {
+    [sections, tiles, drawnFrom] = [new Map(), new Map(), []];
+    gallery.replaceChildren();
+    forgetSelection();
+    loadCrops();
+  }
   if (view() !== "gallery") return forgetSelection();
   const facts = [record, ...shown.corrections];
   if (facts.length !== drawnFrom.length || facts.some((each, at) => each !== drawnFrom[at])) layOut(record);
