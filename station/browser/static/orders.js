@@ -29,6 +29,7 @@ export function orderFor(name, given = {}) {
 export function send(order) {
   if (table.commands[order.name].owner !== "cases") return deliver(order);
   queued++;
+  if (order.objects?.length) shown.selection.clear(); // so that the next key is a command again, as `u` for undo
   return (queue = queue.then(async () => {
     const reply = await deliver(order);
     if (!--queued) point(reply.case?.id === shown.record?.case.id ? reply.case?.query : null, true);
