@@ -121,7 +121,7 @@ def test_candidates_are_answered_by_button_or_key(bench, open_page, data, tmp_pa
     own = tile(page.locator("#gallery section:has(nav)"), candidate.id)
     own.get_by_role("button", name="Yes").click()
     assert until(lambda: bench.record().fields[0].tally.marks) == {"mitosis": {candidate.id: True}}
-    own.locator("img").click()
+    own.click()
     page.keyboard.press(",")
     expect(own.get_by_role("button", name="No")).to_have_attribute("aria-pressed", "true")
     assert bench.record().fields[0].tally.marks == {"mitosis": {candidate.id: False}}

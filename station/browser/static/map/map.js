@@ -103,7 +103,12 @@ function describe(id) {
   const field = chart && shown.record?.fields.find((each) => each.id === id);
   $("#map .caption").textContent = chart ? `${chart.map.title}: ${chart.map.summary}` : "";
   $("#map-field").textContent = field
-    ? dotted(`Field ${field.number}`, field.summary, field.label, layer()?.texts[id])
+    ? dotted(
+        `Field ${field.number}`,
+        field.summary,
+        field.label,
+        layer()?.texts[id] && `${layer().title}: ${layer().texts[id]}`,
+      )
     : "";
 }
 
