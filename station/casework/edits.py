@@ -9,7 +9,7 @@ from station.library.labels import known_class
 from station.store.cases import Case
 from station.store.steps import Edit, EditKind, Extent, Shape
 from station.store.store import Store
-from station.support.text import capitalised, counted, spelt_as
+from station.support.text import capitalised, counted, spelt_as, with_article
 from station.workflows.protocol import TYPE
 from station.workflows.registry import declaration_of
 
@@ -116,7 +116,7 @@ def mark_or_unmark(store: Store, request: Request) -> Reply:
     case = case_of(store, request)
     name, picked = mark_named(case, request.value), objects_of(store, case, request)
     kind: EditKind = "mark" if request.name == "mark" else "unmark"
-    answer = f"a {name}" if kind == "mark" else f"not a {name}"
+    answer = "not " * (kind == "unmark") + with_article(name)
     edits = [Edit(each.field.id, kind, each.place, name) for each in picked]
     return _decide(store, case, picked, edits, f"calling {{}} {answer}", f"{{}}: {answer}")
 

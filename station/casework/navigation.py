@@ -9,7 +9,7 @@ from station.errors import StationError
 from station.store.cases import Case, Verdict
 from station.store.fields import StoredField
 from station.store.store import Store
-from station.support.text import counted
+from station.support.text import counted, with_article
 from station.workflows.assessment import Query
 from station.workflows.registry import declaration_of
 from station.workflows.selection import place_of
@@ -62,7 +62,7 @@ def next_marked(store: Store, request: Request) -> Reply:
     mark, verdict = mark_named(case, request.value), _verdict(store, case)
     answers = {field_id: tally.marks.get(mark, {}) for field_id, tally in verdict.tallies.items()}
     queue = [
-        (each.field, each.object, f"a {mark}?", each.object not in answers[each.field])
+        (each.field, each.object, f"{with_article(mark)}?", each.object not in answers[each.field])
         for gallery in verdict.assessment.galleries
         if gallery.mark == mark
         for each in gallery.exhibits

@@ -16,7 +16,7 @@ from station.record.case_record import (
 from station.store.cases import Decision, Signing, Tally
 from station.store.fields import StoredField
 from station.store.outbox import Delivery
-from station.support.text import capitalised, counted, local_time, number, score_text
+from station.support.text import capitalised, counted, local_time, number, score_text, with_article
 from station.workflows.assessment import Assessment, Evidence, Quantity
 
 UPDATING = Suggestion(headline="Updating…")
@@ -103,7 +103,8 @@ def changes_by_people(fields: Iterable[tuple[StoredField, Tally]], noun: tuple[s
         done += [(id_, _decision_text(each)) for id_, each in tally.decisions.items()]
         for mark, answers in tally.marks.items():
             done += [
-                (id_, f"{'accepted' if yes else 'rejected'} as a {mark}") for id_, yes in answers.items()
+                (id_, f"{'accepted' if yes else 'rejected'} as {with_article(mark)}")
+                for id_, yes in answers.items()
             ]
         of_objects.update(what for id_, what in done if id_ not in tally.echoes)
         of_objects["pointed out"] += len(field.added)
@@ -115,7 +116,7 @@ def changes_by_people(fields: Iterable[tuple[StoredField, Tally]], noun: tuple[s
 
 
 def object_decision(record: ObjectRecord) -> str:
-    said = [f"{'a' if yes else 'not a'} {mark}" for mark, yes in record.marks.items()]
+    said = ["not " * (not yes) + with_article(mark) for mark, yes in record.marks.items()]
     if record.decided_by == "person":
         said.insert(0, f"changed from {record.changed_from}" if record.changed_from else "accepted")
     return f"{', '.join(said)}, by a person"

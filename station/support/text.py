@@ -59,6 +59,10 @@ def counted(count: int, one: str, many: str | None = None) -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
+def with_article(noun: str) -> str:
+    return f"{'an' if noun[:1] in 'aeiou' else 'a'} {noun}"
+
+
 def parse_mpp(text: str) -> float:
     """A scale as typed: `0.25`, `0,25` or `0.25 µm/px`."""
     digits = re.sub(r"\s*[µμu]m(/(px|pixel))?$", "", tidy(text)).replace(",", ".")
