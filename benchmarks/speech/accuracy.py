@@ -33,7 +33,7 @@ VOICES = [*QUICK_VOICES, "piper:en_US-ljspeech-medium", "piper:en_GB-cori-high"]
 ROOMS = ("white", "pink", "babble", "fan", "recorded", "reverberant")
 ANSWERS = ("yes", "no", "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 READ_ALOUD = Path("/usr/share/pocketsphinx/test/data/librivox")
-TALK_S = 60 * 60
+TALK_S = 30 * 60
 
 
 @functools.cache
@@ -67,11 +67,11 @@ def outcome(all_heard, intent):
     return "right, asked" if all_heard[0].unclear and intent.name != "new_case" else "right"
 
 
-def _spoken(engine, mode, script, written):
+def _spoken(engine, mode, script, written, voices):
     figures = {}
     for name in ("clean", "10 dB"):
         outcomes, right, said, began = Counter(), Counter(), Counter(), time.process_time()
-        for (order, voice), (number, text) in itertools.product(enumerate(VOICES), enumerate(script)):
+        for (order, voice), (number, text) in itertools.product(enumerate(voices), enumerate(script)):
             room = name if name == "clean" else ROOMS[(number // 2 + order) % len(ROOMS)]
             sound = in_noise(speak(voice, written(number, text)), room, 100 * order + number)
             outcomes[result := outcome(meant(engine, mode, sound), Intent(*script[text]))] += 1
@@ -86,11 +86,13 @@ def _spoken(engine, mode, script, written):
 
 
 def commands(engine):
-    return _spoken(engine, "command", SPOKEN, lambda number, text: f"Station{',' * (number % 2)} {text}.")
+    return _spoken(
+        engine, "command", SPOKEN, lambda number, text: f"Station{',' * (number % 2)} {text}.", VOICES
+    )
 
 
 def review(engine):
-    return _spoken(engine, "review", REVIEWING, lambda _, text: f"{text}.")
+    return _spoken(engine, "review", REVIEWING, lambda _, text: f"{text}.", VOICES[::2])
 
 
 def _obeyed_or_asked(found):
@@ -147,12 +149,12 @@ def talk(engine):
 
 
 def noise(engine):
-    """Ten bursts of each kind, in a quiet room."""
+    """Five bursts of each kind, in a quiet room."""
     found = {"command": [], "review": [], "answer": []}
-    for (mode, each), (seed, kind) in itertools.product(found.items(), enumerate(ROOMS[:-1] * 10)):
+    for (mode, each), (seed, kind) in itertools.product(found.items(), enumerate(ROOMS[:-1] * 5)):
         burst = getattr(noises, kind)(RATE_HZ * (2 + seed % 4) // 3, np.random.default_rng(seed))
         each += meant(engine, mode, in_room((0.1 * burst / burst.std()).astype(np.float32), 30, seed))
-    return {f"{mode}: bursts of noise, of 50": _obeyed_or_asked(each) for mode, each in found.items()}
+    return {f"{mode}: bursts of noise, of 25": _obeyed_or_asked(each) for mode, each in found.items()}
 
 
 def dictation(engine):

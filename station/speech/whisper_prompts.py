@@ -19,7 +19,8 @@ def prompt_for(grammar: Grammar, mode: Mode) -> str:
         return _listed([*_openings(grammar, IN_REVIEW), *answers, *names])
     names += (terms.classes or phrases.usual_classes)[:MOST_NAMES]
     listed = _listed([*_openings(grammar, phrases.commands), *names])
-    examples = [synonyms[0] for synonyms in phrases.commands.values() if "{" not in synonyms[0]][:1]
+    # What Whisper cannot make out it takes for one of the examples, so they must change nothing.
+    examples = phrases.commands.get("grade", [])[:1]
     examples += [
         each.replace("{number}", phrases.numbers[7][0]) for each in phrases.commands.get("cell", [])[:1]
     ]
