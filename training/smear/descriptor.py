@@ -74,9 +74,7 @@ class Scenes:
             for _ in range(30)
         ]
         # Within a class, a laboratory's share follows the square root of its cells.
-        sizes = {
-            key: len(cells) ** 0.5 * TRUST.get(key[1], 1) for key, cells in self.groups.items()
-        }
+        sizes = {key: len(cells) ** 0.5 * TRUST.get(key[1], 1) for key, cells in self.groups.items()}
         sizes |= {(NO_CELL, ""): 1, (TISSUE, ""): 1, (DAMAGED, "smudged"): 10}
         totals = {label: sum(size for key, size in sizes.items() if key[0] == label) for label in OUTPUTS}
         chances = np.array(

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from station.workflows.smear import finder
 from training.public_data import read
 from training.smear import augment
 from training.smear.cells import cells_of, pick, view_of
@@ -19,7 +20,7 @@ class Film(NamedTuple):
     mpp: float
     marked: bool = True  # whether `heat` shows all of its leukocytes
     deepest: float = 3  # the most that its red cells can be darkened, and still let light through
-    places: np.ndarray = np.zeros((0, 2))  # of the leukocytes
+    places: np.ndarray = np.zeros((0, 2))  # of the leukocytes, and of what is mistaken for them
 
 
 def film_of(rgb, heat, mpp):
@@ -70,8 +71,8 @@ def red_cell_cutouts(pictures):
 
 
 def spread(random, cutouts, side=800):
-    """A film of real red cells at any crowding, up to a thick one in which they overlap."""
-    stain, pitch = np.zeros((side + 100, side + 100, 3), np.float32), random.uniform(26, 50)
+    """A film of real red cells at any crowding: from lone ones to a thick film in which they overlap."""
+    stain, pitch = np.zeros((side + 100, side + 100, 3), np.float32), augment.log_uniform(random, 26, 90)
     for x, y in np.mgrid[20 : side + 30 : pitch, 20 : side + 30 : pitch].reshape(2, -1).T:
         rgb, centre = pick(random, cutouts)
         x, y = (int(value + random.uniform(-0.3, 0.3) * pitch) for value in (x, y))
@@ -102,6 +103,13 @@ def seeded(random, film, groups):
     return film_of(lit(stain), heat, film.mpp)
 
 
+def with_mistakes(film):
+    """Draws attention to the places where the shipped finder sees a leukocyte and there is none."""
+    finds = finder.centres(film.rgb, np.full(3, GLASS), film.mpp, least_heat=0.3)[:, :2]
+    wrong = finds[film.heat[finds[:, 1].astype(int), finds[:, 0].astype(int)] == 0]
+    return film._replace(places=np.vstack([film.places[:6], wrong[:12]]))
+
+
 def blood(random, sources):
     """Lists of films, each repeated by its share of training."""
     pictures = {name: sources.laboratory(name) for name in (*LABORATORIES, "bcisc-fields")}
@@ -114,11 +122,11 @@ def blood(random, sources):
     thick = [spread(random, cutouts) for _ in range(sources.most or 30)] if cutouts else []
     shares = [
         *((real[name], 1 if name in ("marrow", "bcisc") else 2) for name in real),
-        (bare, 2),
-        (eyepiece, 4),
-        ([seeded(random, one, groups) for one in bare * 3], 4),
-        ([seeded(random, one, groups) for one in eyepiece], 1),
-        ([seeded(random, one, groups) for one in thick], 2),
+        ([with_mistakes(one) for one in bare], 2),
+        ([with_mistakes(one) for one in eyepiece], 5),
+        ([with_mistakes(seeded(random, one, groups)) for one in bare * 2], 5),
+        ([with_mistakes(seeded(random, one, groups)) for one in eyepiece], 1),
+        ([with_mistakes(seeded(random, one, groups)) for one in thick], 2),
         ([halved(one) for one in sources.drawn_fields()], 1),
     ]
     return [each for each, share in shares if each for _ in range(share)]

@@ -12,7 +12,7 @@ from training.smear import augment, films
 from training.smear.cells import pick
 from training.smear.loop import Residual, convolution, doubled, export, read_back, stacked, train
 
-STEPS, RATE = 6000, 2.5e-3
+STEPS, RATE = 4000, 2.5e-3
 
 
 class Finder(nn.Module):
@@ -43,7 +43,7 @@ def scene(random, film, zoom, side):
     """A random view of a film, often of a leukocyte, with glass wherever it overhangs."""
     rgb, size = film.rgb, np.array(film.rgb.shape[1::-1])
     centre = size / 2 + random.uniform(-1, 1, 2) * np.maximum(size - side / zoom, 0.2 * size) / 2
-    if len(film.places) and side / zoom < 0.7 * size.min() and random.random() < 0.4:
+    if len(film.places) and side / zoom < 0.7 * size.min() and random.random() < 0.6:
         centre = pick(random, film.places) + random.uniform(-0.35, 0.35, 2) * side / zoom
     if zoom < 0.25:
         rgb = cv2.blur(rgb, (round(0.5 / zoom),) * 2)

@@ -95,6 +95,8 @@ def _count(result: Assessment, cells: Cells, wbc: float | None, settings: SmearS
         by_field = {field.field: float(unseen[field.field]) for field in result.fields if not field.left_out}
         result.layers = [Layer("Cells to review", "", by_field)]
     result.headline = f"Differential of {counted(count.white, *DECLARATION.noun)}"
+    if scraps := len(result.objects) - len(judged):
+        result.warnings.append(f"Outside the total: {counted(scraps, 'unidentified cell')} {naming.CUT_OFF}.")
     result.warnings += [
         f"{name!r} is counted as a white cell: if it is not one, say so in smear.roles."
         for name in count.unexplained

@@ -14,7 +14,6 @@ WORKING_MPP = 0.4
 STRIDE = 4  # working pixels to one value of the map of centres
 _TILE, _MARGIN = 512, 48  # in working pixels; tiles keep the network's memory level
 _SURVEY_SIDE = 128
-_LEAST_HEAT = 0.3
 _LOST_ERROR, _LEAST_FIELD_UM = 0.27, 7  # readings of the ruler that blood does not give
 
 
@@ -69,8 +68,8 @@ def survey(rgb: np.ndarray, glass: np.ndarray) -> Survey:
     return close._replace(tissue=tissue if lost else (tissue + close.tissue) / 2)
 
 
-def centres(rgb: np.ndarray, glass: np.ndarray, mpp: float) -> np.ndarray:
-    """(n, 2) x and y of the likely leukocytes in the picture's own pixels, the surest first."""
+def centres(rgb: np.ndarray, glass: np.ndarray, mpp: float, least_heat: float) -> np.ndarray:
+    """(n, 3): x and y of the likely leukocytes in the picture's own pixels, and their heat. Hottest first."""
     small = _shrunk(rgb, mpp / WORKING_MPP)
     height, width = small.shape[:2]
     heat = np.zeros((-(-height // STRIDE), -(-width // STRIDE)), np.float32)
@@ -80,7 +79,7 @@ def centres(rgb: np.ndarray, glass: np.ndarray, mpp: float) -> np.ndarray:
         tile = heat[y // STRIDE : (y + _TILE) // STRIDE, x // STRIDE : (x + _TILE) // STRIDE]
         logits = logits[(y - top) // STRIDE :, (x - left) // STRIDE :][: tile.shape[0], : tile.shape[1]]
         tile[:] = (1 + np.tanh(logits / 2)) / 2
-    rows, columns = np.nonzero((heat >= _LEAST_HEAT) & (heat == cv2.dilate(heat, np.ones((3, 3)))))
+    rows, columns = np.nonzero((heat >= least_heat) & (heat == cv2.dilate(heat, np.ones((3, 3)))))
     order = np.argsort(-heat[rows, columns], kind="stable")
     found = (np.column_stack([columns, rows])[order] + 0.5) * STRIDE * rgb.shape[1] / width
-    return np.minimum(found, np.array(rgb.shape[1::-1]) - 1)
+    return np.column_stack([np.minimum(found, np.array(rgb.shape[1::-1]) - 1), heat[rows, columns][order]])

@@ -9,7 +9,7 @@ TISSUE_SECTION = "this looks like a tissue section, not a blood smear"
 _LEAST_SIDE_PX = 24
 _COARSEST_MPP = 0.8
 _FINEST_MPP = 0.005
-_MOST_TISSUE = -2.5
+_MOST_TISSUE = -3
 
 
 def of_picture(rgb: np.ndarray, glass: np.ndarray) -> str | None:

@@ -19,7 +19,9 @@ _SAME_CELL_UM = 5
 _MOST_CELLS = 5000
 _LEAST_UM2 = (22, 7)  # of cell and nucleus: anything smaller is a platelet or dirt
 _LEAST_FRAMED_UM2 = (3, 0)
-_SURELY_NO_CELL = 0.7
+_LEAST_HEAT = 0.5  # of the finder's, for a cell that the descriptor does not doubt at all
+_DOUBT_WEIGHT = 0.45  # more heat is asked for, up to this much, as the descriptor sees no cell there
+_FRAMED_HEAT = 0.8  # what it is worth that someone framed the spot
 
 
 def middle_of(region: Region) -> np.ndarray:
@@ -95,9 +97,15 @@ def _chance(cell: Cell, output: str) -> float:
     return cell.reading.chance_of(output) if cell.reading else 0
 
 
-def _add_found(found: Search, taken: np.ndarray, point: np.ndarray, least_um2: tuple[int, int]) -> None:
+def _add_found(
+    found: Search, taken: np.ndarray, point: np.ndarray, heat: float, least_um2: tuple[int, int]
+) -> None:
     cell = _new_cell(found, taken, point, least_um2)
-    if cell and holds(found.region, cell.centre) and _chance(cell, NO_CELL) < _SURELY_NO_CELL:
+    if (
+        cell
+        and holds(found.region, cell.centre)
+        and heat - _DOUBT_WEIGHT * _chance(cell, NO_CELL) >= _LEAST_HEAT
+    ):
         _keep(found.cells, taken, cell)
 
 
@@ -129,17 +137,17 @@ def search(frame: Frame, region: Region | None, added: Sequence[Region] = ()) ->
     if problem := refusals.of_survey(survey, frame.mpp):
         return found._replace(problem=problem)
 
-    points = [point for point in finder.centres(rgb, found.glass, mpp) if holds(inside, point)]
+    points = [each for each in finder.centres(rgb, found.glass, mpp, _LEAST_HEAT) if holds(inside, each[:2])]
     if len(points) > _MOST_CELLS:
         return found._replace(
             problem=f"more than {_MOST_CELLS} leukocytes in one picture: take a smaller one"
         )
     taken = np.zeros((height, width), np.uint8) if lit is None else 1 - lit
     for point in points:
-        _add_found(found, taken, point, _LEAST_UM2)
+        _add_found(found, taken, point[:2], point[2], _LEAST_UM2)
     if found.of_one_cell and not found.has_cell_at(middle_of(inside)):
         # Someone framed this spot, so a platelet or a cell that the finder passed over counts here.
-        _add_found(found, taken, middle_of(inside), _LEAST_FRAMED_UM2)
+        _add_found(found, taken, middle_of(inside), _FRAMED_HEAT, _LEAST_FRAMED_UM2)
     if found.cells and np.mean([_chance(cell, TISSUE) for cell in found.cells]) > 0.5:
         return found._replace(cells=[], problem=refusals.TISSUE_SECTION)
     if found.of_one_cell and found.cells:  # the scraps of neighbours at the picture's edge cannot be judged
