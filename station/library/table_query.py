@@ -77,7 +77,7 @@ def _assess(assessor: Assessor, measured: list[tuple[Row, Measured]], patient: s
             faults[index] = None if fields[index].measurements.sound else ALL_REPEATED
             earlier.append(result.signature)
     sound = [field for field, fault in zip(fields, faults, strict=True) if not fault]
-    assessment, _ = assessor.assess(Specimen(sound or fields, patient))
+    assessment, _ = assessor.assess(Specimen(sound or fields, patient, of_one_label=True))
     if sound:
         pairs = zip(measured, faults, strict=True)
         assessment.warnings += [f"{row.written} is left out: {fault}" for (row, _), fault in pairs if fault]

@@ -130,9 +130,12 @@ def test_edits_are_noticed_and_an_earlier_model_can_return(station, table):
     assessor = Assessor(store, workflow(station))
     assert "the library has changed since this model was trained" in assessor.assess(Specimen([]))[0].warnings
     second, _ = fit(station)
-    assert (first.cases, second.cases, assessor.assess(Specimen([]))[1].id) == (12, 11, second.id)
-    store.models.activate(first)
+    assert (first.cases, second.cases) == (12, 11)
+    assert "validates at" in second.held  # the wrong label has made it clearly worse
     assert assessor.assess(Specimen([]))[1].id == first.id
+    for chosen in (second, first):
+        store.models.activate(chosen)
+        assert assessor.assess(Specimen([]))[1].id == chosen.id
 
 
 def test_another_version_is_never_compared_but_measured_again(station, table):
