@@ -9,11 +9,13 @@ import cv2
 import numpy as np
 
 from station.support.kernels import kernel
+from station.workflows.tissue.seams import AREA, COVER, XX, XY, YY, X, Y, wholes
 
 COVER_LOGIT = 0.0  # where the outline runs
 VOTE_SPREAD_PX = 2.2  # centres much nearer than twice this are one nucleus
 SMALLEST_AREA_PX = 16
 LEAST_MEAN_COVER = 0.7
+_SMALLEST_PIECE_PX = 6
 
 
 class Nuclei(NamedTuple):
@@ -28,11 +30,18 @@ def find_nuclei(maps: np.ndarray) -> Nuclei:
     votes, choices = np.zeros(shape, np.float32), np.full(shape, -1, np.int32)
     _vote(maps, COVER_LOGIT, votes, choices)
     _climb(cv2.GaussianBlur(votes, (0, 0), VOTE_SPREAD_PX), np.full(pixels, -1, np.int32), choices)
-    labels, table = np.zeros(shape, np.int32), np.empty((pixels // SMALLEST_AREA_PX, 7), np.int32)
-    count = _gather(
-        maps, choices, SMALLEST_AREA_PX, LEAST_MEAN_COVER, np.empty(pixels, np.int32), labels, table
-    )
-    return Nuclei(labels, table[:count, :2], table[:count, 2:6].copy(), table[:count, 6])
+    most = np.count_nonzero(choices >= 0) // _SMALLEST_PIECE_PX + 1
+    labels, sums, boxes = np.zeros(shape, np.int32), np.zeros((most, 7)), np.empty((most, 4), np.int32)
+    count = _gather(maps, choices, np.empty(pixels, np.int32), labels, sums, boxes)
+    sums, boxes = sums[:count], boxes[:count]
+    whole = wholes(labels, maps, sums)
+    np.minimum.at(boxes[:, :2], whole, boxes[:, :2])
+    np.maximum.at(boxes[:, 2:], whole, boxes[:, 2:])
+    areas = sums[:, AREA]
+    kept = (whole == np.arange(count)) & (areas >= SMALLEST_AREA_PX) & (sums[:, COVER] >= LEAST_MEAN_COVER * areas)
+    numbers = np.append(0, (kept.cumsum() * kept)[whole]).astype(np.int32)
+    centres = np.rint(sums[kept, X : Y + 1] / areas[kept, None]).astype(np.int32)
+    return Nuclei(numbers.take(labels), centres, boxes[kept], areas[kept])
 
 
 def pool(nuclei: Nuclei, activations: np.ndarray) -> np.ndarray:
@@ -103,13 +112,12 @@ def _climb(votes: np.ndarray, summits: np.ndarray, choices: np.ndarray) -> None:
 def _gather(
     maps: np.ndarray,
     choices: np.ndarray,
-    smallest_area: int,
-    least_cover: float,
     queue: np.ndarray,
     labels: np.ndarray,
-    table: np.ndarray,
+    sums: np.ndarray,
+    boxes: np.ndarray,
 ) -> int:
-    """Labels each connected piece of one choice that is large and sure enough. Uses up `choices`."""
+    """Labels each connected piece of one choice, and returns their number. Uses up `choices`."""
     height, width = labels.shape
     count = 0
     for top in range(height):
@@ -119,25 +127,31 @@ def _gather(
                 continue
             choices[top, first] = -1
             queue[0] = top * width + first
-            area, done, cover = 1, 0, 0.0
-            left, right, bottom = first, first, top
+            area, done = 1, 0
             while done < area:
-                y, x = queue[done] // width, queue[done] % width
+                y, x = divmod(queue[done], width)
                 done += 1
-                cover += 1 / (1 + np.exp(-maps[y, x, 0]))
-                left, right, bottom = min(left, x), max(right, x), max(bottom, y)
                 for v, u in ((y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1)):
                     if 0 <= v < height and 0 <= u < width and choices[v, u] == summit:
                         choices[v, u] = -1
                         queue[area] = v * width + u
                         area += 1
-            if area >= smallest_area and cover >= least_cover * area:
-                row = table[count]
-                row[0], row[1] = summit % width, summit // width
-                row[2], row[3], row[4], row[5], row[6] = left, top, right, bottom, area
-                count += 1
-                for index in range(area):
-                    labels[queue[index] // width, queue[index] % width] = count
+            if area < _SMALLEST_PIECE_PX:
+                continue
+            total, box = sums[count], boxes[count]
+            box[0], box[1], box[2], box[3] = first, top, first, top
+            count += 1
+            for index in range(area):
+                y, x = divmod(queue[index], width)
+                labels[y, x] = count
+                box[0], box[2], box[3] = min(box[0], x), max(box[2], x), max(box[3], y)
+                total[AREA] += 1
+                total[X] += x
+                total[Y] += y
+                total[XX] += x * x
+                total[YY] += y * y
+                total[XY] += x * y
+                total[COVER] += 1 / (1 + np.exp(-maps[y, x, 0]))
     return count
 
 
