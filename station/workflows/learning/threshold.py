@@ -5,6 +5,7 @@ import numpy as np
 MOST_WRONG = 0.05  # of suggestions
 LOWEST = 0.7  # however few errors there were, since a small library shows few of them
 NEVER = 2.0
+_UNSEEN_ERRORS = 0.5  # added to those seen, so that no fewer than ten right patients can set a threshold
 
 
 def safe_threshold(scores: np.ndarray, truth: np.ndarray, patients: np.ndarray) -> float:
@@ -16,7 +17,9 @@ def safe_threshold(scores: np.ndarray, truth: np.ndarray, patients: np.ndarray) 
     order = np.argsort(-scores.max(1), kind="stable")
     sure, wrong = scores.max(1)[order], (scores.argmax(1) != truth)[order]
     weights = 1 / np.bincount(patients)[patients[order]]
-    errors = np.maximum((weights * wrong).cumsum(), (weights * (1 - sure)).cumsum()) / weights.cumsum()
+    answered = weights.cumsum()
+    seen = ((weights * wrong).cumsum() + _UNSEEN_ERRORS) / (answered + _UNSEEN_ERRORS)
+    errors = np.maximum(seen, (weights * (1 - sure)).cumsum() / answered)
     following = np.append(sure[1:], 0)
     safe = np.flatnonzero((errors <= MOST_WRONG) & (following < sure))
     return max(float(sure[safe[-1]] + following[safe[-1]]) / 2, LOWEST) if len(safe) else NEVER

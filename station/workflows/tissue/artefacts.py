@@ -10,10 +10,10 @@ CELL_UM = 1.0
 MARGIN_UM = 4  # round each artefact, where a nucleus would be cut or distorted
 # Brightness is a share of the picture's white.
 _BLACK, _BLACK_TINT = 0.2, 0.045
-_FOLD_BRIGHTEST = 0.2
 _LONGER_THAN_A_NUCLEUS_UM = 30
 _THICKEST_RIM_UM = 14
-_FOLD_WIDTH_UM, _FOLD_LENGTH_UM = 9, 80
+_FOLD_LENGTH_UM = 100
+_FOLD_DENSITY, _FOLD_OVER_TISSUE = 0.7, 1.5  # at least, even between its nuclei; in natural logarithms
 
 
 class Artefacts(NamedTuple):
@@ -42,7 +42,8 @@ def find_artefacts(rgb: np.ndarray, mpp: float) -> Artefacts:
     brightest, dimmest = cv2.max(cv2.max(red, green), blue), cv2.min(cv2.min(red, green), blue)
     white = float(np.searchsorted(np.bincount(brightest[::3, ::3].ravel()).cumsum(), brightest.size / 9.1))
     black = (brightest < _BLACK * white) & (brightest - dimmest < _BLACK_TINT * white)
-    mask, kinds = np.zeros(black.shape, np.uint8), []
+    mask: np.ndarray = np.zeros(black.shape, np.uint8)
+    kinds = []
 
     for outline in _long_pieces(black, _LONGER_THAN_A_NUCLEUS_UM / mpp, join=True):
         if (bubble := _bubble_within(outline, black, mpp)) is not None:
@@ -60,18 +61,29 @@ def find_artefacts(rgb: np.ndarray, mpp: float) -> Artefacts:
         mask |= _filled(outline, black.shape) & marker
         kinds.append("ink or lettering")
 
-    window = np.ones((round(_FOLD_WIDTH_UM / mpp) | 1,) * 2, np.uint8)
-    dense = (cv2.dilate(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), window) < _FOLD_BRIGHTEST * white) & ~black
-    for outline in _long_pieces(dense & (mask == 0), _FOLD_LENGTH_UM / mpp, join=True):
-        narrow, long = sorted(cv2.minAreaRect(outline)[1])
-        if long > 3 * narrow and cv2.contourArea(outline) > 3 * long / mpp:
-            mask |= cv2.dilate(_filled(outline, black.shape), window)
-            kinds.append("a fold")
+    for outline in _folds(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), mask, mpp):
+        mask |= _filled(outline, black.shape)
+        kinds.append("a fold")
 
     if kinds:
         reach = 2 * round(MARGIN_UM / mpp) + 1
         mask = cv2.dilate(mask, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (reach, reach)))
     return Artefacts(mask, list(dict.fromkeys(kinds)))
+
+
+def _folds(grey: np.ndarray, taken: np.ndarray, mpp: float) -> Iterator[np.ndarray]:
+    """Long, straight bands that are far denser than the rest of the tissue."""
+    darker = np.bincount(grey[::2, ::2].ravel()).cumsum()
+    white = int(np.searchsorted(darker, 0.995 * darker[-1]))
+    tissue = int(np.searchsorted(darker, darker[int(0.9 * white)] / 2))
+    level = (white + 4) * min(np.exp(-_FOLD_DENSITY), ((tissue + 4) / (white + 4)) ** _FOLD_OVER_TISSUE) - 4
+    window = np.ones((round(4.5 / mpp) | 1,) * 2, np.uint8)
+    dense = (cv2.dilate(cv2.blur(grey, window.shape), window) < level) & (taken == 0)
+    joined = cv2.morphologyEx(dense.view(np.uint8), cv2.MORPH_CLOSE, window, iterations=2)
+    for outline in _long_pieces(joined, _FOLD_LENGTH_UM / mpp):
+        narrow, long = sorted(cv2.minAreaRect(outline)[1])
+        if long > 3.5 * narrow and cv2.contourArea(outline) > max(narrow / 2, 4 / mpp) * long:
+            yield cv2.convexHull(outline)
 
 
 def _long_pieces(found: np.ndarray, length: float, join: bool = False) -> Iterator[np.ndarray]:

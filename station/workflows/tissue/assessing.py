@@ -8,6 +8,7 @@ from station.workflows.tissue.features import EPITHELIAL
 from station.workflows.tissue.figures import METHODS, Method, named_figures
 from station.workflows.tissue.galleries import galleries
 from station.workflows.tissue.grade import Grading, too_few
+from station.workflows.tissue.layers import field_of_largest_nuclei, layers
 from station.workflows.tissue.model import TissueModel
 from station.workflows.tissue.nuclei_table import NucleiTable
 from station.workflows.tissue.quantities import quantities
@@ -47,7 +48,12 @@ def assess(specimen: Specimen, model: TissueModel | None, settings: TissueSettin
     if wrong_scale := scale_objection(summary.lymphocyte_area):
         assessment.flags.append(Flag("scale", wrong_scale))
     if specimen.detail:
-        _measure_case(assessment, fields, summary, method, scale_holds=not wrong_scale)
+        assessment.features = _features(fields, summary, method)
+        if method.typed and not fields[0].measurements.problem:
+            nuclei = NucleiTable(fields)
+            assessment.quantities = quantities(nuclei, scale_holds=not wrong_scale)
+            assessment.galleries, assessment.layers = galleries(nuclei), layers(fields, summary, nuclei)
+            assessment.worst_field = field_of_largest_nuclei(fields, summary, settings.minimum_nuclei)
     objection = fault or wrong_scale or (scale_mismatch(fields, model) if model else NO_MODEL)
     if model is None or (fields[0].measurements.mpp is None) != (model.mpp_range is None):
         assessment.reason = objection
@@ -57,15 +63,11 @@ def assess(specimen: Specimen, model: TissueModel | None, settings: TissueSettin
     return assessment
 
 
-def _measure_case(
-    assessment: Assessment, fields: list[Field], summary: Summary, method: Method, scale_holds: bool
-) -> None:
+def _features(fields: list[Field], summary: Summary, method: Method) -> dict[str, float]:
+    """Over the epithelial nuclei of all the fields together."""
     pooled = summary.figures[0]
     if len(fields) > 1:
         values = np.concatenate([field.measurements.values for field in fields])
         types = np.concatenate([types_of(field, method) for field in fields])
         pooled = figures_over(values, types == EPITHELIAL, method)
-    assessment.features = named_figures(method.figures, pooled, fields[0].measurements.mpp)
-    if method.typed and not fields[0].measurements.problem:
-        nuclei = NucleiTable(fields)
-        assessment.quantities, assessment.galleries = quantities(nuclei, scale_holds), galleries(nuclei)
+    return named_figures(method.figures, pooled, fields[0].measurements.mpp)

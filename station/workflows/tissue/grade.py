@@ -6,18 +6,20 @@ import msgspec
 import numpy as np
 
 from station.support.text import counted
-from station.workflows.assessment import Assessment, Exhibit, FieldResult, Flag, Gallery, Quantity
+from station.workflows.assessment import Assessment, Exhibit, FieldResult, Flag, Gallery, Layer, Quantity
 from station.workflows.learning.threshold import MOST_WRONG, NEVER, tempered
 from station.workflows.protocol import Field, Specimen
 from station.workflows.tissue.evidence import evidence, similar_cases
 from station.workflows.tissue.features import COLUMNS, EPITHELIAL
 from station.workflows.tissue.figures import METHODS
+from station.workflows.tissue.layers import highest_field
 from station.workflows.tissue.model import TissueModel
 from station.workflows.tissue.settings import TissueSettings
 from station.workflows.tissue.severity import is_non_neoplastic
 from station.workflows.tissue.summary import Summary, types_of
 from station.workflows.tissue.worst_part import DECISIVE_SHARE, LOOKS_SO, WorstPart, worst_part
 
+_STEADYING_NUCLEI = 10
 UNLIKE = "This case is unlike any reference case: check the tissue, the stain and the scale"
 PRESUMES = "A grade presumes that this is the kind of tumour that the library holds."
 
@@ -46,12 +48,15 @@ class Grading:
             model = msgspec.structs.replace(model, classifier=model.classifier.refitted(others))
 
         points = model.standardised(summary.figures)
+        pooled = model.standardised(summary.of_case(summary.gradable | ~summary.gradable.any()))
+        # The figures of a field with few nuclei are largely chance, so they are drawn towards the case's.
+        points = pooled + (points - pooled) * (summary.counts / (summary.counts + _STEADYING_NUCLEI))[:, None]
         by_field = model.probabilities(points)
         strange = summary.gradable & (model.familiarity.strangeness(points, own) > 1)
         familiar = summary.gradable & ~strange
         graded = _without_normal(familiar, by_field, model)
         objection = objection or self._lack_of_grounds(familiar, graded, strange)
-        point = model.standardised(summary.of_case(summary.counts >= 0 if objection else graded))
+        point = pooled if objection else model.standardised(summary.of_case(graded))
         (of_case,) = model.probabilities(point[None])
         assessment.scores, assessment.scores_shown = _named(of_case, model), not objection
         if objection:
@@ -77,6 +82,8 @@ class Grading:
             assessment.ranges, assessment.neighbours = model.ranges, similar_cases(model, point, own)
             if not objection:
                 self._explain(model, point, of_case, graded, own)
+            if model.ordered and not objection:
+                self._map(model, by_field, familiar)
 
     def _lack_of_grounds(self, familiar: np.ndarray, graded: np.ndarray, strange: np.ndarray) -> str | None:
         counts, total = self.summary.counts, int(self.summary.totals.sum())
@@ -134,6 +141,14 @@ class Grading:
         elif worst.doubtful_share >= DECISIVE_SHARE:
             assessment.scores_shown = False
             assessment.reason = "Part of the tumour is unlike any reference case, and may be more severe"
+
+    def _map(self, model: TissueModel, scores: np.ndarray, familiar: np.ndarray) -> None:
+        worst = model.classes[-1]
+        values = {result.field: result.scores[worst] for result in self.results if result.scores}
+        self.assessment.layers.append(Layer(f"probability of {worst}", "", values, (0, 1)))
+        well_filled = self.summary.counts >= self.settings.minimum_nuclei
+        if (row := highest_field(scores @ np.arange(len(model.classes)), familiar, well_filled)) is not None:
+            self.assessment.worst_field = self.fields[row].id
 
     def _epithelial(self, row: int) -> np.ndarray:
         return types_of(self.fields[row], METHODS[self.settings.method]) == EPITHELIAL

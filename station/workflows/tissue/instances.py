@@ -38,7 +38,11 @@ def find_nuclei(maps: np.ndarray) -> Nuclei:
     np.minimum.at(boxes[:, :2], whole, boxes[:, :2])
     np.maximum.at(boxes[:, 2:], whole, boxes[:, 2:])
     areas = sums[:, AREA]
-    kept = (whole == np.arange(count)) & (areas >= SMALLEST_AREA_PX) & (sums[:, COVER] >= LEAST_MEAN_COVER * areas)
+    kept = (
+        (whole == np.arange(count))
+        & (areas >= SMALLEST_AREA_PX)
+        & (sums[:, COVER] >= LEAST_MEAN_COVER * areas)
+    )
     numbers = np.append(0, (kept.cumsum() * kept)[whole]).astype(np.int32)
     centres = np.rint(sums[kept, X : Y + 1] / areas[kept, None]).astype(np.int32)
     return Nuclei(numbers.take(labels), centres, boxes[kept], areas[kept])

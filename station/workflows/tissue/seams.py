@@ -109,9 +109,9 @@ def _join(
                 whole[piece] = kept
         for seam in range(len(pairs)):
             first, second = pairs[seam, 0], pairs[seam, 1]
-            if odds[seam] == -np.inf or not (first == gone or first == kept or second == gone or second == kept):
+            if odds[seam] == -np.inf or not (first in (gone, kept) or second in (gone, kept)):
                 continue
-            third = second if first == gone or first == kept else first
+            third = second if first in (gone, kept) else first
             pairs[seam, 0], pairs[seam, 1], odds[seam] = min(kept, third), max(kept, third), np.nan
             for earlier in range(seam):  # both may have touched that third piece
                 if np.isnan(odds[earlier]) and pairs[earlier, 0] + pairs[earlier, 1] == kept + third:

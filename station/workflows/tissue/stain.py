@@ -1,4 +1,4 @@
-"""Whether a picture has the colours of haematoxylin and eosin."""
+"""Whether a picture has the colours of haematoxylin and eosin, and an outline those of a nucleus."""
 
 import cv2
 import numpy as np
@@ -12,6 +12,24 @@ _FEWEST_STAINED = 200  # cells
 _MOST_FOREIGN = 0.4  # of the stained cells; in H&E it is under 0.3, and nearly always 0
 _FAINTEST_SPOTS = 0.25  # fainter ones are a sensor's noise
 _SWAPPED = -0.04
+_LEAST_TINT = 6  # levels: in a coloured picture, what is greyer than this is lettering or dirt
+_PALEST = 0.82  # of the picture's white, in green: a paler outline is noise on bare glass
+_LEAST_RED = 0.33  # absorbed, against green. Haematoxylin's is about 0.9 and eosin's under 0.2.
+
+
+class Palette:
+    def __init__(self, rgb: np.ndarray) -> None:
+        step = 1 + max(rgb.shape) // 96
+        _, green, blue = rgb[::step, ::step].reshape(-1, 3).T.astype(np.int16)
+        self._white = int(np.searchsorted(np.bincount(green).cumsum(), 0.995 * len(green)))
+        self._coloured = bool((np.abs(green - blue) > _LEAST_TINT).mean() > 0.02)
+
+    def holds_haematoxylin(self, inside: np.ndarray, around: np.ndarray) -> np.ndarray:
+        """For each outline, from the (n, 3) mean colours within it and round it."""
+        red, green, _ = np.log((around.clip(0) + 8) / (inside.clip(0) + 8)).T
+        grey = (np.ptp(inside, axis=1) < _LEAST_TINT) & self._coloured
+        eosin = (green > 0.05) & (red < _LEAST_RED * green)
+        return (inside[:, 1] < _PALEST * self._white) & ~grey & ~eosin
 
 
 def stain_problem(rgb: np.ndarray, mpp: float) -> str | None:

@@ -14,15 +14,13 @@ from station.workflows.tissue import cytoplasm, instances
 from station.workflows.tissue.artefacts import find_artefacts
 from station.workflows.tissue.network_input import NETWORK_MPP, levelled, levelling
 from station.workflows.tissue.network_version import EMBEDDING_SIZE
+from station.workflows.tissue.stain import Palette
 
 WEIGHTS = Path(__file__).with_name("nuclei.onnx")
 # These lengths are in the network's pixels.
 TILE_PX = 1024
 MARGIN_PX = 64  # a large nucleus's radius, and the context that its far edge needs
 CELL_PX = 8  # the network's coarsest cell; all tiles lie on one grid of them
-# Of a nucleus's mean colour, in levels of 255.
-_LEAST_TINT = 6  # in a coloured picture, what is greyer than this is lettering or dirt
-_PALEST = 0.88  # of the picture's white, in green: a paler one is noise on bare glass
 
 _network = functools.cache(lambda: open_network(WEIGHTS))
 
@@ -67,16 +65,12 @@ class _ScaledPicture:
             rgb = cv2.resize(rgb, (self.width, self.height), interpolation=cv2.INTER_AREA)
         self._rgb, self._levels = rgb, levelling(rgb)
         self.artefacts = find_artefacts(rgb, max(mpp, NETWORK_MPP))
-        step = 1 + max(rgb.shape) // 128
-        sample = np.ascontiguousarray(rgb[::step, ::step]).reshape(-1, 3)
-        self._white = float(np.partition(sample[:, 1], -1 - len(sample) // 200)[-1 - len(sample) // 200])
-        self._coloured = bool((cv2.absdiff(sample[:, 1], sample[:, 2]) > _LEAST_TINT).mean() > 0.02)
+        self._palette = Palette(rgb)
 
-    def stained(self, colours: np.ndarray) -> np.ndarray:
-        """Which of (n, 3) levelled colours can be a nucleus's."""
-        rgb = (colours - self._levels[:, 3]) / self._levels.diagonal()
-        grey = np.ptp(rgb, axis=1) < _LEAST_TINT
-        return (rgb[:, 1] < _PALEST * self._white) & ~(grey & self._coloured)
+    def stained(self, looks: np.ndarray) -> np.ndarray:
+        levelled_colours = looks[:, EMBEDDING_SIZE : EMBEDDING_SIZE + 6].reshape(-1, 2, 3)
+        colours = (levelled_colours - self._levels[:, 3]) / self._levels.diagonal()
+        return self._palette.holds_haematoxylin(colours[:, 0], colours[:, 1])
 
     def piece(self, left: int, top: int, right: int, bottom: int) -> tuple[np.ndarray, np.ndarray]:
         """The network's input, padded to whole cells, and its placement."""
@@ -105,7 +99,7 @@ def _look(picture: _ScaledPicture, core: tuple[range, range]) -> _Tile:
     looks = np.hstack([instances.pool(nuclei, activations), cytoplasm.describe(nuclei, piece, activations)])
     centres = nuclei.centres + np.array([left, top])
     owned = ((centres >= (columns.start, rows.start)) & (centres < (columns.stop, rows.stop))).all(1)
-    owned &= picture.stained(looks[:, EMBEDDING_SIZE : EMBEDDING_SIZE + 3])
+    owned &= picture.stained(looks)
     owned &= ~picture.artefacts.cover((centres + 0.5) / (picture.width, picture.height))
     return _Tile(maps, nuclei, np.flatnonzero(owned), looks, placement)
 

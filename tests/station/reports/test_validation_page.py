@@ -67,3 +67,10 @@ def test_page_holds_the_figures_plots_and_warnings(found):
 def test_votes_get_no_calibration_plot(found):
     page = page_of(msgspec.structs.replace(found, score_kind="share of votes", calibration_error=None))
     assert "Calibration." not in page and "Each score is a share of votes" in page
+
+
+def test_errors_are_plotted_against_the_share_answered(found):
+    assert "share answered" not in page_of(found)  # as a validation stored by an earlier release
+    curve = [(0.25, 0.0), (0.5, 0.5)]
+    page = page_of(msgspec.structs.replace(found, errors_by_share=curve, accuracy_when_decided=0.5))
+    assert 'points="192.0,150.0 338.0,16.7 "' in page and 'cx="338.0" cy="16.7"' in page

@@ -1,3 +1,5 @@
+import re
+
 import msgspec
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ from sklearn import metrics as sklearn
 from station.errors import StationError
 from station.workflows.assessment import Assessment
 from station.workflows.learning import metrics
+from station.workflows.learning.chance import shortfall
 from station.workflows.learning.folds import patient_folds
 from station.workflows.learning.validation import validate
 from station.workflows.learning.validation_result import NO_DECISION, NO_PATIENT, Validation
@@ -140,3 +143,17 @@ def test_a_fold_without_a_model_counts_as_wrong(patients):
 def test_too_little_to_validate_is_refused(patients):
     with pytest.raises(StationError, match="validation needs"):
         validate(NearestCase(), library(patients, gap=1))
+
+
+@pytest.mark.parametrize(
+    ("patients", "gap", "needs"),
+    [
+        ((4, 2), 9, r"at least 1 more patient with \S.* and 3 more patients with "),
+        ((12, 12), 1.5, r"about \d+ more patients"),
+        ((20, 20), 0, "no sign of a difference"),
+    ],
+)
+def test_a_model_that_does_not_beat_chance_decides_nothing_and_says_what_it_needs(patients, gap, needs):
+    found = validate(NearestCase(), library(patients, gap))
+    assert not found.beats_chance and found.no_decision == found.cases
+    assert re.search(needs, shortfall(found)) and any(shortfall(found) in each for each in found.warnings)
