@@ -107,8 +107,8 @@ class Looker(nn.Module):
 
     def forward(self, crops):
         crops = crops.permute(0, 3, 1, 2) + 4
-        crops = crops / crops.mean((2, 3), keepdim=True) - 1
-        crops = crops / (crops.square().mean((1, 2, 3), keepdim=True).sqrt() + 0.1)
+        crops = crops * crops.mean((2, 3), keepdim=True).reciprocal() - 1  # far quicker than dividing
+        crops = crops * ((crops * crops).mean((1, 2, 3), keepdim=True).sqrt() + 0.1).reciprocal()
         return self.layers(crops).mean((1, 2, 3))
 
 

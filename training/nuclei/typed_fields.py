@@ -130,7 +130,8 @@ def varied(field, rng):
     rgb = cv2.warpAffine(
         field.rgb, np.column_stack([linear, shift]), (side, side), None, cv2.INTER_CUBIC, cv2.BORDER_REFLECT
     )
-    rgb = photographed(restained(rgb, rng, strength=0.7), rng)
+    if rng.random() < 0.65:
+        rgb = photographed(restained(rgb, rng, strength=0.6), rng)
     return seen(Typed(rgb, field.dots @ linear.T + shift, field.types), zoom, stretch)
 
 

@@ -8,11 +8,10 @@ from station.workflows.tissue.network_version import EMBEDDING_SIZE
 
 REACH_PX = 20  # of the network's pixels: 10 µm
 _SUMS = 17
-SIZE = EMBEDDING_SIZE + 16
 
 
 def describe(nuclei: Nuclei, picture: np.ndarray, activations: np.ndarray) -> np.ndarray:
-    """(n, SIZE), from the levelled `picture`. The first three columns are the nucleus's own mean colour.
+    """A row a nucleus, from the levelled `picture`. The first three columns are the nucleus's own mean colour.
 
     The others are of what is not nucleus within reach: its colour, how that varies, how much of it there is,
     its fine and coarse grain, whether the grain runs one way, and the network's activations there.

@@ -13,8 +13,9 @@ COARSEST_FOR_MITOSES_MPP = 0.8
 
 def galleries(nuclei: NucleiTable) -> list[Gallery]:
     area, dents, unit = nuclei["area"], nuclei["concavity"], "µm²" if nuclei.mpp else "px²"
-    # Small fragments are irregular too, and say nothing.
-    sizeable = nuclei.epithelial & (area >= np.median(area))
+    # A failed outline is irregular too. Most of those are small, or slivers.
+    sizeable = nuclei.epithelial & (nuclei["elongation"] < 2.2)
+    sizeable &= area >= (np.median(area[sizeable]) if sizeable.any() else 0)
     found = [
         Gallery(
             "Largest nuclei",

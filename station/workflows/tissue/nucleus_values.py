@@ -24,7 +24,10 @@ from station.workflows.tissue.shape import Census, ellipses, outline_features, t
 from station.workflows.tissue.surroundings import crowding, nearest_nuclei, polarity_loss, territories
 from station.workflows.tissue.texture import texture_features
 
-_TEXTURE_TRAITS = [COLUMNS[name] for name in ("grey_skewness", "correlation_d1", "correlation_d3")]
+_TEXTURE_TRAITS = [
+    COLUMNS[name]
+    for name in ("grey_skewness", "correlation_d1", "correlation_d3", "homogeneity_d1", "entropy_d1", "entropy_d3")
+]
 
 
 class Description(NamedTuple):
@@ -100,10 +103,11 @@ def describe(
     own = long_axis * unit, short_axis * unit, elongation, optical_density(census.grey, white), spacing * unit
     values = paper, np.stack(own, 1), among, np.ones((len(paper), 1)), pattern, looks[:, :EMBEDDING_SIZE]
     sizes = census.area * mpp**2, long_axis * mpp, short_axis * mpp, elongation, spacing * mpp + 1
+    unevenness = np.log((paper[:, COLUMNS["grey_variance"], None] + 1) / (census.grey[:, None] + 8) ** 2)
     traits = np.log(np.stack(sizes, 1)), np.log1p(paper[:, 1:4]), paper[:, _TEXTURE_TRAITS], among, pattern
     return Description(
         np.hstack(values, dtype=np.float32),
-        np.hstack([*traits, looks], dtype=np.float32),
+        np.hstack([*traits, unevenness, looks], dtype=np.float32),
         neighbours,
         territories(tissue_density, places) * (width * height * unit**2),
     )

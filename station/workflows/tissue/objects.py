@@ -8,7 +8,7 @@ from station.workflows.protocol import Objects
 
 
 class TissueObjects(Objects):
-    # A row a nucleus: the network's activations within it, then `cytoplasm.describe`. Empty for the paper.
+    # A row a nucleus: the network's activations within it, then its colours and `cytoplasm.describe`.
     looks: np.ndarray = msgspec.field(default_factory=lambda: np.zeros((0, 0), np.float32))
     region: Region | None = None  # the part of the picture that was looked at
     notes: tuple[str, ...] = ()

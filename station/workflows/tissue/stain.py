@@ -24,9 +24,14 @@ class Palette:
         self._white = int(np.searchsorted(np.bincount(green).cumsum(), 0.995 * len(green)))
         self._coloured = bool((np.abs(green - blue) > _LEAST_TINT).mean() > 0.02)
 
+    def densities(self, colours: np.ndarray) -> np.ndarray:
+        """Of (n, 3) colours: how much green they absorb, and how much less red and blue."""
+        red, green, blue = np.log((self._white + 8) / (colours + 8)).T
+        return np.column_stack([green, green - red, green - blue])
+
     def holds_haematoxylin(self, inside: np.ndarray, around: np.ndarray) -> np.ndarray:
         """For each outline, from the (n, 3) mean colours within it and round it."""
-        red, green, _ = np.log((around.clip(0) + 8) / (inside.clip(0) + 8)).T
+        red, green, _ = np.log((around + 8) / (inside + 8)).T
         grey = (np.ptp(inside, axis=1) < _LEAST_TINT) & self._coloured
         eosin = (green > 0.05) & (red < _LEAST_RED * green)
         return (inside[:, 1] < _PALEST * self._white) & ~grey & ~eosin

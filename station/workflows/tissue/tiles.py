@@ -13,7 +13,6 @@ from station.support.inference import open_network
 from station.workflows.tissue import cytoplasm, instances
 from station.workflows.tissue.artefacts import find_artefacts
 from station.workflows.tissue.network_input import NETWORK_MPP, levelled, levelling
-from station.workflows.tissue.network_version import EMBEDDING_SIZE
 from station.workflows.tissue.stain import Palette
 
 WEIGHTS = Path(__file__).with_name("nuclei.onnx")
@@ -65,12 +64,10 @@ class _ScaledPicture:
             rgb = cv2.resize(rgb, (self.width, self.height), interpolation=cv2.INTER_AREA)
         self._rgb, self._levels = rgb, levelling(rgb)
         self.artefacts = find_artefacts(rgb, max(mpp, NETWORK_MPP))
-        self._palette = Palette(rgb)
+        self.palette = Palette(rgb)
 
-    def stained(self, looks: np.ndarray) -> np.ndarray:
-        levelled_colours = looks[:, EMBEDDING_SIZE : EMBEDDING_SIZE + 6].reshape(-1, 2, 3)
-        colours = (levelled_colours - self._levels[:, 3]) / self._levels.diagonal()
-        return self._palette.holds_haematoxylin(colours[:, 0], colours[:, 1])
+    def unlevelled(self, colours: np.ndarray) -> np.ndarray:
+        return ((colours - self._levels[:, 3]) / self._levels.diagonal()).clip(0, 255)
 
     def piece(self, left: int, top: int, right: int, bottom: int) -> tuple[np.ndarray, np.ndarray]:
         """The network's input, padded to whole cells, and its placement."""
@@ -96,10 +93,13 @@ def _look(picture: _ScaledPicture, core: tuple[range, range]) -> _Tile:
     maps = cells.reshape(*cells.shape[:2], 2, -1).swapaxes(1, 2).reshape(*piece.shape[:2], -1)  # 2×2 a cell
     maps = np.ascontiguousarray(maps[: bottom - top, : right - left])
     nuclei = instances.find_nuclei(maps)
-    looks = np.hstack([instances.pool(nuclei, activations), cytoplasm.describe(nuclei, piece, activations)])
+    around = cytoplasm.describe(nuclei, piece, activations)
+    colours = picture.unlevelled(around[:, :3]), picture.unlevelled(around[:, 3:6])
+    densities = map(picture.palette.densities, colours)
+    looks = np.hstack([instances.pool(nuclei, activations), around, *densities], dtype=np.float32)
     centres = nuclei.centres + np.array([left, top])
     owned = ((centres >= (columns.start, rows.start)) & (centres < (columns.stop, rows.stop))).all(1)
-    owned &= picture.stained(looks)
+    owned &= picture.palette.holds_haematoxylin(*colours)
     owned &= ~picture.artefacts.cover((centres + 0.5) / (picture.width, picture.height))
     return _Tile(maps, nuclei, np.flatnonzero(owned), looks, placement)
 
