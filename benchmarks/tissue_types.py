@@ -1,4 +1,4 @@
-"""Nucleus types on patients and tissues that the network never saw, and the lymphocytes' check of the scale."""
+"""Nucleus types on pictures that the network never saw, and the lymphocytes' check of the scale."""
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -31,7 +31,10 @@ def recalls(fields):
         named += found.column(TYPE)[nearest[distances < NEAR_PX]].tolist()
     truth, named = np.array(truth), np.array(named)
     each = {name: np.mean(named[truth == code] == code) for code, name in enumerate(TYPES[:3])}
-    return {name: round(float(value), 3) for name, value in (each | {"balanced": np.mean([*each.values()])}).items()}
+    return {
+        name: round(float(value), 3)
+        for name, value in (each | {"balanced": np.mean([*each.values()])}).items()
+    }
 
 
 def epithelial_share(tables):
@@ -61,7 +64,9 @@ def run():
         "breast, patients kept out": recalls(breast),
         "colon, fields kept out": recalls(typed_fields.colon(kept_out=True)),
         "epithelial share, bladder": epithelial_share([each for slide in bladder.values() for each in slide]),
-        "epithelial share, by bladder slide": {name: epithelial_share(each) for name, each in bladder.items()},
+        "epithelial share, by bladder slide": {
+            name: epithelial_share(each) for name, each in bladder.items()
+        },
         "epithelial share, smooth muscle": epithelial_share([measured(read("nuclei/consep", muscle), 0.275)]),
         "scale by lymphocytes": scale_check([(field.rgb, 0.5) for field in breast] + others),
     }

@@ -1,6 +1,7 @@
 """python -m training.nuclei outliner|gauge|types|mitoses FOLDER: trains a network and writes what ships."""
 
 import argparse
+import copy
 from pathlib import Path
 
 import numpy as np
@@ -17,13 +18,18 @@ from training.nuclei.train import train
 from training.nuclei.typer import Typer, Views
 
 CALIBRATING_BATCHES = 50
+KEPT = 0.35  # of the weights that a run carried on from
 
 
 def outliner(folder, fit, rng, limit, start_from):
     sets, network = [training_fields(name, limit) for name in SETS], Outliner()
     if start_from:
         restore(network, start_from, sets, rng)
-    network = ShippedOutliner(fit(network, sets))
+    start, network = copy.deepcopy(network.state_dict()), fit(network, sets)
+    if start_from:  # a short run is noisy, and a blend with where it started does better than either
+        weights = network.state_dict()
+        network.load_state_dict({name: KEPT * start[name] + (1 - KEPT) * weights[name] for name in weights})
+    network = ShippedOutliner(network)
     pictures = [_stacked(samples.batch(sets, 4, rng)[0][:, 0]) for _ in range(limit or CALIBRATING_BATCHES)]
     export_8_bit(network, folder / tiles.WEIGHTS.name, "picture", pictures, ["cells", "activations"], (1, 2))
 
@@ -57,7 +63,7 @@ def _stacked(pictures):
 RECIPES = {  # with the steps and the peak learning rate
     "outliner": (outliner, 60_000, 0.004),
     "gauge": (gauge, 20_000, 0.004),
-    "types": (types, 4_000, 0.003),
+    "types": (types, 2_500, 0.003),
     "mitoses": (mitoses, 7_000, 0.004),
 }
 

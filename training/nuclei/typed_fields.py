@@ -107,6 +107,16 @@ def drawn(count, rng):
     return found
 
 
+def coarse(field, rng):
+    """As at low power, where dense epithelium is a dark band and easily taken for lymphocytes."""
+    zoom, rgb = (
+        1 / rng.uniform(2.2, 3.6),
+        cv2.convertScaleAbs((field.rgb / 255) ** rng.uniform(1, 2.5), alpha=255),
+    )
+    small = cv2.resize(rgb, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    return field._replace(rgb=cv2.resize(small, rgb.shape[1::-1], interpolation=cv2.INTER_CUBIC))
+
+
 def _centres(labels):
     return take_census(labels.astype(np.int32), np.zeros(labels.shape, np.uint8)).centres
 

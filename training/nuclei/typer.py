@@ -1,4 +1,4 @@
-"""The network that names nuclei's types. It reads each nucleus's traits, then twice hears its neighbours."""
+"""The network that names nuclei's types. It reads each nucleus's traits, then hears its neighbours."""
 
 import numpy as np
 import torch
@@ -9,10 +9,17 @@ from station.workflows.tissue.features import EPITHELIAL, LYMPHOCYTE, TYPES
 from training.nuclei import typed_fields
 from training.nuclei.typed_fields import UNKNOWN
 
-WIDTH = 64
+WIDTH, ROUNDS = 64, 3
 FIELDS_A_STEP = 8
-VIEWS = {"breast": 900, "colon": 450, "organs": 700, "drawn": 100}  # varied crops, by source
-TYPE_WEIGHTS = (0.7, 1.3, 1.0, 0.6)  # in the order of TYPES
+BREAST_SHARE = 0.6  # of the fields in a step: it has by far the most patients
+VIEWS = {
+    "breast": 700,
+    "colon": 220,
+    "organs": 450,
+    "drawn": 60,
+    "coarse colon": 150,
+}  # varied crops, by source
+TYPE_WEIGHTS = (0.55, 1.8, 1.3, 0.6)  # in the order of TYPES
 
 
 class Views:
@@ -23,12 +30,13 @@ class Views:
             "organs": typed_fields.organs(limit),
             "drawn": typed_fields.drawn(limit or 40, rng),
         }
+        sources["coarse colon"] = [typed_fields.coarse(field, rng) for field in 2 * sources["colon"]]
         views = (
-            typed_fields.varied(fields[number % len(fields)], rng)
-            for name, fields in sources.items()
+            (source, typed_fields.varied(fields[number % len(fields)], rng))
+            for source, (name, fields) in enumerate(sources.items())
             for number in range(limit or VIEWS[name])
         )
-        self.views = [view for view in views if view]
+        self.sources, self.views = zip(*((source, view) for source, view in views if view), strict=True)
 
 
 class Typer(nn.Module):
@@ -36,8 +44,10 @@ class Typer(nn.Module):
         super().__init__()
         traits = torch.from_numpy(np.concatenate([view.traits for view in views.views[::3]]))
         self.centre, self.spread = nn.Buffer(traits.mean(0)), nn.Buffer(traits.std(0) + 1e-3)
-        self.own = nn.Sequential(nn.Dropout(0.1), nn.Linear(traits.shape[1], WIDTH), nn.ReLU())
-        self.rounds = nn.ModuleList(nn.Sequential(nn.Linear(2 * WIDTH, WIDTH), nn.ReLU()) for _ in range(2))
+        self.own = nn.Sequential(nn.Dropout(0.3), nn.Linear(traits.shape[1], WIDTH), nn.ReLU())
+        self.rounds = nn.ModuleList(
+            nn.Sequential(nn.Linear(2 * WIDTH, WIDTH), nn.ReLU()) for _ in range(ROUNDS)
+        )
         self.last = nn.Linear(WIDTH, len(TYPES) + 1)
 
     def odds(self, traits, neighbours):
@@ -52,7 +62,10 @@ class Typer(nn.Module):
 
     def loss(self, views, rng):
         """The types are learnt near the true scale, and the likeness to a lymphocyte at any."""
-        chosen = [views.views[index] for index in rng.integers(len(views.views), size=FIELDS_A_STEP)]
+        breast = np.array(views.sources) == 0
+        shares = np.where(breast, BREAST_SHARE / breast.sum(), (1 - BREAST_SHARE) / (~breast).sum())
+        drawn = rng.choice(len(shares), FIELDS_A_STEP, p=shares)
+        chosen = [views.views[index] for index in drawn]
         sizes = [len(view.types) for view in chosen]
         starts = np.repeat(np.cumsum([0, *sizes[:-1]]), sizes)
         traits, neighbours, types = (np.concatenate(part) for part in list(zip(*chosen, strict=True))[:3])

@@ -9,7 +9,7 @@ _MOST_POINTS = 1500
 _RIDGE = 0.3  # on standardised figures
 _NEAREST = 3
 _FAMILIAR_SHARE = 0.9  # of the library's own pictures, with their patients left out
-_SMALL_LIBRARY = 12.0  # patients. A few show only part of the variety, so the limit widens by this over them.
+_FEW = 7.0  # pictures: a small library shows only part of its variety, so its limit is widened
 
 
 class Familiarity(msgspec.Struct):
@@ -37,7 +37,7 @@ def fit_familiarity(points: np.ndarray, patients: np.ndarray, folds: np.ndarray)
     for fold in np.unique(folds):
         rows = folds == fold
         distances[rows] = _fitted(points[~rows], patients[~rows], 1).strangeness(points[rows])
-    allowance = 1 + (_SMALL_LIBRARY / len(np.unique(patients))) ** 2
+    allowance = 1 + (_FEW / len(points)) ** 2
     return _fitted(points, patients, float(np.quantile(distances, _FAMILIAR_SHARE)) * allowance + 1e-6)
 
 

@@ -11,7 +11,7 @@ _SUMS = 17
 
 
 def describe(nuclei: Nuclei, picture: np.ndarray, activations: np.ndarray) -> np.ndarray:
-    """A row a nucleus, from the levelled `picture`. The first three columns are the nucleus's own mean colour.
+    """A row a nucleus, from the levelled `picture`. The first three columns are its own mean colour.
 
     The others are of what is not nucleus within reach: its colour, how that varies, how much of it there is,
     its fine and coarse grain, whether the grain runs one way, and the network's activations there.

@@ -14,7 +14,7 @@ from station.workflows.tissue.seams import AREA, COVER, XX, XY, YY, X, Y, wholes
 COVER_LOGIT = 0.0  # where the outline runs
 VOTE_SPREAD_PX = 2.2  # centres much nearer than twice this are one nucleus
 SMALLEST_AREA_PX = 16
-LEAST_MEAN_COVER = 0.7
+LEAST_MEAN_COVER = 0.67
 _SMALLEST_PIECE_PX = 6
 
 
@@ -57,24 +57,6 @@ def pool(nuclei: Nuclei, activations: np.ndarray) -> np.ndarray:
     _add_up(nuclei.labels, activations, sums)
     sums.reshape(len(sums), activations.shape[2] // 4, 4).sort()
     return sums / nuclei.areas[:, None].astype(np.float32)
-
-
-def paint(
-    maps: np.ndarray,
-    nuclei: Nuclei,
-    chosen: np.ndarray,
-    placement: np.ndarray,
-    canvas: np.ndarray,
-    count: int,
-) -> np.ndarray:
-    """Draws the `chosen` nuclei, numbered on from `count`, and returns those that met a pixel of the canvas.
-
-    `placement` takes the canvas's pixels to the maps'. The outline follows the interpolated cover, so on a
-    finer canvas it is finer than the maps.
-    """
-    drawn = np.zeros(len(nuclei.areas), bool)
-    _paint(maps, COVER_LOGIT, nuclei.labels, nuclei.boxes, chosen, placement, canvas, count, drawn)
-    return np.flatnonzero(drawn)
 
 
 @kernel
@@ -167,46 +149,3 @@ def _add_up(labels: np.ndarray, activations: np.ndarray, sums: np.ndarray) -> No
                 total, cell = sums[labels[y, x] - 1], activations[y // 4, x // 4]
                 for channel in range(len(total)):
                     total[channel] += cell[channel]
-
-
-@kernel
-def _paint(
-    maps: np.ndarray,
-    threshold: float,
-    labels: np.ndarray,
-    boxes: np.ndarray,
-    chosen: np.ndarray,
-    placement: np.ndarray,
-    canvas: np.ndarray,
-    count: int,
-    drawn: np.ndarray,
-) -> None:
-    zoom_x, shift_x, zoom_y, shift_y = placement[0, 0], placement[0, 2], placement[1, 1], placement[1, 2]
-    last_y, last_x = labels.shape[0] - 1, labels.shape[1] - 1
-    for index in chosen:
-        label = index + 1
-        left = max(int((boxes[index, 0] - 1 - shift_x) / zoom_x), 0)
-        top = max(int((boxes[index, 1] - 1 - shift_y) / zoom_y), 0)
-        right = min(int((boxes[index, 2] + 1 - shift_x) / zoom_x) + 1, canvas.shape[1])
-        bottom = min(int((boxes[index, 3] + 1 - shift_y) / zoom_y) + 1, canvas.shape[0])
-        for y in range(top, bottom):
-            v = max(y * zoom_y + shift_y, 0.0)
-            v0, v1, down = min(int(v), last_y), min(int(v) + 1, last_y), v - int(v)
-            for x in range(left, right):
-                u = max(x * zoom_x + shift_x, 0.0)
-                u0, u1, across = min(int(u), last_x), min(int(u) + 1, last_x), u - int(u)
-                corners = (labels[v0, u0] == label) + (labels[v0, u1] == label)
-                corners += (labels[v1, u0] == label) + (labels[v1, u1] == label)
-                inside = corners == 4
-                if 0 < corners < 4:  # on the edge: is it covered, and more by this nucleus than by others?
-                    cover = lead = 0.0
-                    for row, row_weight in ((v0, 1 - down), (v1, down)):
-                        for column, weight in ((u0, row_weight * (1 - across)), (u1, row_weight * across)):
-                            cover += weight * maps[row, column, 0]
-                            if maps[row, column, 0] > threshold:
-                                lead += weight if labels[row, column] == label else -weight
-                    inside = cover > threshold and lead >= 0
-                if inside and canvas[y, x] == 0:
-                    canvas[y, x] = count + 1
-                    drawn[index] = True
-        count += drawn[index]

@@ -26,7 +26,14 @@ from station.workflows.tissue.texture import texture_features
 
 _TEXTURE_TRAITS = [
     COLUMNS[name]
-    for name in ("grey_skewness", "correlation_d1", "correlation_d3", "homogeneity_d1", "entropy_d1", "entropy_d3")
+    for name in (
+        "grey_skewness",
+        "correlation_d1",
+        "correlation_d3",
+        "homogeneity_d1",
+        "entropy_d1",
+        "entropy_d3",
+    )
 ]
 
 

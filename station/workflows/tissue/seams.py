@@ -9,14 +9,14 @@ AREA, X, Y, XX, YY, XY, COVER = range(7)
 # The log odds that two pieces are one, as weights of:
 WEIGHTS = np.array(
     [
-        -2.6,  # one
+        -2.5,  # one
         -0.7,  # how far the votes jump across the seam, in pixels
         -0.8,  # the log of how far the two together fall short of an ellipse
         6.0,  # how much higher the cover is along the seam than over the pieces
         -1.0,  # the log of the smaller area
         0.9,  # the log of both areas together
         2.0,  # the log of their elongation together
-        4.0,  # how far that log area is above LARGE_PX's, since a split there costs a grade the most
+        2.0,  # how far that log area is above LARGE_PX's, since a split there costs a grade the most
     ]
 )
 LARGE_PX = 280.0

@@ -13,6 +13,7 @@ from station.support.inference import open_network
 from station.workflows.tissue import cytoplasm, instances
 from station.workflows.tissue.artefacts import find_artefacts
 from station.workflows.tissue.network_input import NETWORK_MPP, levelled, levelling
+from station.workflows.tissue.painting import paint
 from station.workflows.tissue.stain import Palette
 
 WEIGHTS = Path(__file__).with_name("nuclei.onnx")
@@ -47,7 +48,7 @@ def outline(rgb: np.ndarray, mpp: float, tile_px: int = TILE_PX) -> Outlines:
     with ThreadPoolExecutor(2) as threads:
         for start in range(0, len(cores), 4):  # a few at a time, so that finished tiles cannot pile up
             for tile in (threads.map if len(cores) > 1 else map)(look, cores[start : start + 4]):
-                drawn = instances.paint(tile.maps, tile.nuclei, tile.owned, tile.placement, labels, count)
+                drawn = paint(tile.maps, tile.nuclei, tile.owned, tile.placement, labels, count)
                 count += len(drawn)
                 looks.append(tile.looks[drawn])
     return Outlines(labels, np.concatenate(looks), picture.artefacts.notes)

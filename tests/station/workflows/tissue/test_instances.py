@@ -1,7 +1,9 @@
+import cv2
 import numpy as np
 import pytest
 
 from station.workflows.tissue import instances
+from station.workflows.tissue.painting import paint
 
 
 def maps_of(discs, shape=(48, 64), sharpness=4):
@@ -18,7 +20,7 @@ def painted(maps, zoom):
     canvas = np.zeros((round(maps.shape[0] * zoom), round(maps.shape[1] * zoom)), np.int32)
     shift = (1 / zoom - 1) / 2
     placement = np.array([[1 / zoom, 0, shift], [0, 1 / zoom, shift]])
-    return canvas, instances.paint(maps, nuclei, np.arange(len(nuclei.areas)), placement, canvas, 0)
+    return canvas, paint(maps, nuclei, np.arange(len(nuclei.areas)), placement, canvas, 0)
 
 
 def test_touching_nuclei_part_midway_between_their_centres():
@@ -70,3 +72,14 @@ def test_pooling_is_the_mean_over_each_nucleus_sorted_within_each_four_turns():
     by_pixel = activations.repeat(4, 0).repeat(4, 1)
     expected = [np.sort(by_pixel[nuclei.labels == label].mean(0).reshape(2, 4)).ravel() for label in (1, 2)]
     np.testing.assert_allclose(instances.pool(nuclei, activations), expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("peaks", [[(24, 24), (36, 24)], [(23, 21), (36, 21), (30, 31)]])
+def test_a_large_nucleus_whose_votes_part_is_still_one(peaks):
+    maps, (y, x) = maps_of([(30, 24, 14)]), np.indices((48, 64))
+    nearest = np.array(peaks)[np.argmin([np.hypot(x - across, y - down) for across, down in peaks], 0)]
+    targets = cv2.GaussianBlur(nearest.astype(np.float32), (0, 0), 1.5)  # as a network in doubt gives them
+    maps[..., 1:] = targets - np.dstack([x, y])
+    nuclei = instances.find_nuclei(maps)
+    assert np.array_equal(nuclei.labels, maps[..., 0] > 0)
+    assert (nuclei.centres.tolist(), nuclei.boxes.tolist()) == ([[30, 24]], [[17, 11, 43, 37]])
