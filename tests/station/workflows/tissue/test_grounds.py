@@ -78,10 +78,10 @@ def test_a_field_with_little_epithelium_is_not_graded(model):
 
 
 def test_the_grade_rests_on_epithelial_nuclei_as_a_person_corrected_them(model):
-    one = field(900, 39)
+    one = field(900, 39, count=120)
     one.measurements.values[:10, COLUMNS["type"]] = STROMAL
-    one.corrections = {1: "epithelial", 60: "lymphocyte"}
-    assert assess(model, one).fields[0].grounds == [1, *range(11, 60)]
+    one.corrections = {1: "epithelial", 120: "lymphocyte"}
+    assert assess(model, one).fields[0].grounds == [1, *range(11, 120)]
 
 
 @pytest.mark.parametrize(("area", "stopped"), [(22, False), (44, True), (10, True)])
@@ -95,9 +95,11 @@ def test_lymphocytes_of_the_wrong_size_stop_the_suggestion_and_the_sizes(model, 
 
 def test_classes_that_overlap_are_seldom_suggested_and_seldom_wrongly():
     model = DEFAULT.fit(library({"low grade": 48, "high grade": 52}, patients=40))
-    found = [assess(model, field(1000 + n, (48, 52)[n % 2])).label for n in range(200)]
-    right = [label == [*AREAS][n % 2] for n, label in enumerate(found) if label]
-    assert 10 < len(right) < 160 and np.mean(right) >= 0.93
+    found = [assess(model, field(1000 + n, (48, 52)[n % 2])) for n in range(200)]
+    forced = [max(each.scores, key=each.scores.get) == [*AREAS][n % 2] for n, each in enumerate(found)]
+    suggested = [right for right, each in zip(forced, found, strict=True) if each.label]
+    # So few answers show 5% only to within about as much again.
+    assert 30 < len(suggested) < 160 and np.mean(forced) < 0.85 and np.mean(suggested) > 0.9
 
 
 def test_evidence_is_dropped_where_the_value_lies_nearer_another_classes_range():

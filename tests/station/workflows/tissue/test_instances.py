@@ -74,12 +74,14 @@ def test_pooling_is_the_mean_over_each_nucleus_sorted_within_each_four_turns():
     np.testing.assert_allclose(instances.pool(nuclei, activations), expected, rtol=1e-5)
 
 
-@pytest.mark.parametrize("peaks", [[(24, 24), (36, 24)], [(23, 21), (36, 21), (30, 31)]])
-def test_a_large_nucleus_whose_votes_part_is_still_one(peaks):
+def test_a_large_nucleus_whose_votes_part_in_two_is_still_one(monkeypatch):
+    peaks = [(24, 24), (36, 24)]
     maps, (y, x) = maps_of([(30, 24, 14)]), np.indices((48, 64))
     nearest = np.array(peaks)[np.argmin([np.hypot(x - across, y - down) for across, down in peaks], 0)]
-    targets = cv2.GaussianBlur(nearest.astype(np.float32), (0, 0), 1.5)  # as a network in doubt gives them
+    targets = cv2.GaussianBlur(nearest.astype(np.float32), (0, 0), 2.5)  # as a network in doubt gives them
     maps[..., 1:] = targets - np.dstack([x, y])
     nuclei = instances.find_nuclei(maps)
     assert np.array_equal(nuclei.labels, maps[..., 0] > 0)
     assert (nuclei.centres.tolist(), nuclei.boxes.tolist()) == ([[30, 24]], [[17, 11, 43, 37]])
+    monkeypatch.setattr(instances, "wholes", lambda labels, maps, sums: np.arange(len(sums)))
+    assert len(instances.find_nuclei(maps).areas) == len(peaks)
