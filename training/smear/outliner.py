@@ -11,7 +11,7 @@ from training.smear.cells import cells_of, pasted, pick, red_cells, view_of, wit
 from training.smear.loop import Residual, convolution, doubled, export, read_back, stacked, train
 from training.smear.sources import LABORATORIES, UNSURE, outlined
 
-STEPS, RATE = 1200, 8e-4
+STEPS, RATE = 500, 5e-4
 SIDE = 96
 
 

@@ -24,13 +24,16 @@ def stability(
     from station.imaging.region import Region
     from station.support.files import write_whole
     from station.workflows.smear.paper.stability import TRIALS, draw_stability, measure_stability
+    from station.workflows.smear.settings import SmearSettings
 
     region, frame = Region.parse(roi) if roi else None, read_picture(file, mpp)
     if out and out.suffix.lower() != ".png":
         raise StationError(f"the picture is a PNG, so its name must end in .png, not {out.name!r}")
     if out and out.exists() and out.samefile(file):
         raise StationError("--out names the picture being read, which would be lost")
-    result = measure_stability(frame, region, read_settings().smear)
+    settings = read_settings().of("smear")
+    assert isinstance(settings, SmearSettings)
+    result = measure_stability(frame, region, settings)
     if out:
         write_whole(out, encode_png(draw_stability(frame.rgb, result)))
     if as_json:

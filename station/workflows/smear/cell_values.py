@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from station.imaging.frame import Frame
+from station.imaging.region import Region
 from station.imaging.resize import resized
 from station.workflows.protocol import NUCLEUS
 from station.workflows.smear import columns, fourier, texture
@@ -81,7 +82,8 @@ def measure_cell(frame: Frame, objects: Leukocytes, number: int) -> np.ndarray:
 
     outline = one_outline(nucleus)
     shape, placement = fourier.invariants((outline + 0.5) * (width, height) / size + (x - 0.5, y - 0.5))
-    texture_mean, covariance = texture.mrsar(lightness, nucleus)
+    tight = Region(*cv2.boundingRect(nucleus.view(np.uint8))).slices
+    texture_mean, covariance = texture.mrsar(lightness[tight], nucleus[tight])
     return np.hstack(
         [
             np.array([nucleus_px, cell_px]) * (frame.mpp or 1) ** 2,

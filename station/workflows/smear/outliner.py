@@ -69,11 +69,11 @@ def _look(rgb: np.ndarray, glass: np.ndarray, centre: np.ndarray, side: int, vie
     return Cell(left, top, piece + large_pieces(piece * nucleus, _LEAST_LOBE * area))
 
 
-def outline(rgb: np.ndarray, glass: np.ndarray, point: np.ndarray, mpp: float) -> Cell | None:
-    """A first look finds the cell's extent; a second, framed on the cell, draws it."""
+def outline(rgb: np.ndarray, glass: np.ndarray, point: np.ndarray, mpp: float, views: int = 4) -> Cell | None:
+    """A first look finds the cell's extent; a second, framed on the cell, draws it from quarter turns."""
     rough = _look(rgb, glass, point, round(_FIRST_LOOK_UM / mpp), views=1)
     if rough is None:
         return None
     diameter = 2 * np.sqrt(np.count_nonzero(rough.parts) / np.pi)
     side = max(1.5 * diameter, 1.15 * max(cv2.boundingRect(rough.parts)[2:]), _LEAST_LOOK_UM / mpp)
-    return _look(rgb, glass, rough.centre, round(side), views=4)
+    return _look(rgb, glass, rough.centre, round(side), views)

@@ -77,7 +77,8 @@ def _new_cell(found: Search, taken: np.ndarray, point: np.ndarray, least_um2: tu
     if taken[int(point[1]), int(point[0])]:
         return None
     glass = lighting.glass_near(found.rgb, point, found.mpp)
-    if (cell := outline(found.rgb, glass, point, found.mpp)) is None:
+    views = 4 if found.of_one_cell else 1  # a field has many cells to get through
+    if (cell := outline(found.rgb, glass, point, found.mpp, views)) is None:
         return None
     place, parts = claim(taken, cell)
     areas = np.array([np.count_nonzero(parts), np.count_nonzero(parts == NUCLEUS)])
