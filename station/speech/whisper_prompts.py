@@ -6,6 +6,8 @@ from station.speech.grammar import IN_REVIEW, Grammar, Mode
 from station.speech.vocabulary import words_of
 
 MOST_NAMES = 24  # of each kind; a longer prompt is slower
+# These show the form of a command. Whisper takes what it cannot make out for one, so neither means anything.
+_EXAMPLES = ("hello again", "page seven")
 _UNPROMPTED = ("dictate",)  # a prompted word is heard more readily, and any words may follow this one
 
 
@@ -19,12 +21,7 @@ def prompt_for(grammar: Grammar, mode: Mode) -> str:
         return _listed([*_openings(grammar, IN_REVIEW), *answers, *names])
     names += (terms.classes or phrases.usual_classes)[:MOST_NAMES]
     listed = _listed([*_openings(grammar, phrases.commands), *names])
-    # What Whisper cannot make out it takes for one of the examples, so they must change nothing.
-    examples = phrases.commands.get("grade", [])[:1]
-    examples += [
-        each.replace("{number}", phrases.numbers[7][0]) for each in phrases.commands.get("cell", [])[:1]
-    ]
-    return listed + "".join(f"{woken(grammar)} {example}." for example in examples)
+    return listed + "".join(f"{woken(grammar)} {example}." for example in _EXAMPLES)
 
 
 def woken(grammar: Grammar) -> str:
