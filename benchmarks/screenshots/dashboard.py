@@ -11,15 +11,14 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from PIL import Image, ImageGrab
+from PIL import Image, ImageFilter, ImageGrab, ImageStat
 
-from station.bus.live import LiveView
 from tests.running import STATION, Station, draw_field, until
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
 XTERM = ["xterm", "-ti", "vt340", "-fa", "DejaVu Sans Mono", "-fs", "12", "-geometry", "120x36", "-b", "0"]
 XTERM += ["-bw", "0", "-xrm", "*numColorRegisters: 256", "-xrm", "*maxGraphicSize: 2000x2000"]
-SETTLE_S = 3
+SETTLE_S = 4
 PAGES = (  # each with the keys that lead to it from the one before
     ("case", "2"),
     ("evidence", "Tab", "Tab", "Tab"),
@@ -28,20 +27,21 @@ PAGES = (  # each with the keys that lead to it from the one before
     ("library", "4"),
     ("health", "5"),
 )
-CASES = [
+CASES = [  # each with the label of every field
     *(
-        (f"S-04{number:02}", "tissue", ("low grade", "high grade")[number % 3 == 0], 1)
-        for number in range(1, 7)
+        (f"S-04{number:02}", "tissue", [("low grade", "high grade")[number % 3 == 0]])
+        for number in range(1, 6)
     ),
-    ("H-0092", "smear", "normal", 1),
-    ("H-0093", "smear", "MCL", 5),
+    ("S-0406", "tissue", ["high grade"] * 2),
+    ("H-0093", "smear", ["normal"] * 6 + ["MCL"]),
 ]
+VIEW_BOX, FOCUS_BAR = (100, 100, 600, 500), (95, 602, 130, 618)  # on the Live page
 
 
 def add_cases(station):
-    for seed, (name, workflow, label, fields) in enumerate(CASES, 100):
+    for seed, (name, workflow, labels) in enumerate(CASES, 100):
         station.send("new_case", name, workflow=workflow, patient=f"P-{seed}")
-        for place in range(fields):
+        for place, label in enumerate(labels):
             path = station.home.data / "field.png"
             station.capture(*draw_field(path, label, seed, workflow, 700 * place, (768, 576)))
         case = station.record().case
@@ -49,7 +49,7 @@ def add_cases(station):
         station.store.cases.revise(case.id)
         station.record()
         if seed < 105:
-            station.send("sign", label, user="demo", override=True)
+            station.send("sign", label, user="demo")
 
 
 @contextmanager
@@ -61,14 +61,12 @@ def started(command, **options):
             process.terminate()
 
 
-def await_sharp_view(station, for_s=0.8):
-    blurred_at = time.monotonic()
-    for view in station.client.follow(live=True):
-        if isinstance(view, LiveView):
-            if view.quality.focus < 0.8:
-                blurred_at = time.monotonic()
-            elif time.monotonic() - blurred_at > for_s:
-                return
+def sharpness(screen):
+    """The simulated stage moves and rests, and is blurred while it moves."""
+    red, green, _ = ImageStat.Stat(screen.crop(FOCUS_BAR)).mean
+    return green > red, ImageStat.Stat(
+        screen.crop(VIEW_BOX).getchannel("G").filter(ImageFilter.FIND_EDGES)
+    ).rms[0]
 
 
 def photograph(station, display):
@@ -78,28 +76,31 @@ def photograph(station, display):
         subprocess.run(["xdotool", "mousemove", "0", "0", "key", "--delay", "500", *keys], env=environment)
         time.sleep(SETTLE_S)
 
-    def save(name):
-        screen = ImageGrab.grab(xdisplay=display).convert("RGB")
+    def grab(after_s=0):
+        time.sleep(after_s)
+        return ImageGrab.grab(xdisplay=display).convert("RGB")
+
+    def save(name, screen):
         colours = screen.crop(screen.getbbox()).quantize(method=Image.Quantize.FASTOCTREE)
         colours.save(IMAGES / f"dashboard-{name}.png", optimize=True)
 
     with started([*XTERM, "-e", "env", "COLORTERM=truecolor", *STATION, "dashboard"], env=environment):
         until(lambda: station.client.status().live_fps)
-        station.send("enter", "wbc=18.4")
+        station.send("enter", "wbc=8.4")
         station.record()
-        press("2", "Right", "y")
-        save("smear")
-        station.send("new_case", "S-0409", patient="P-110")
+        press("2", "Right")
+        save("smear", grab())
+        station.send("new_case", "S-0407", patient="P-110")
         press("1")
-        station.send("survey_on")
-        until(lambda: len(station.store.fields.of(station.store.cases.current())) >= 4, 300)
-        station.send("survey_off")
+        station.send("automatic_on")
+        until(lambda: len(station.store.fields.of(station.store.cases.current())) >= 2, 300)
+        station.send("automatic_off")
         station.record()
-        await_sharp_view(station)
-        save("live")
+        save("live", max((grab(0.4) for _ in range(60)), key=sharpness))
+        station.send("open_case", "S-0406")
         for name, *keys in PAGES:
             press(*keys)
-            save(name)
+            save(name, grab())
 
 
 def main():
@@ -110,7 +111,7 @@ def main():
         Station(folder) as station,
         started(server, stdout=subprocess.PIPE, text=True) as screen,
     ):
-        station.train_on_drawings().train_on_drawings("smear").store.references.mark_simulated()
+        station.train_on_drawings().store.references.mark_simulated()
         add_cases(station.start("sim:768x576/0.5"))
         photograph(station, f":{screen.stdout.readline().strip()}")
 
