@@ -20,6 +20,7 @@ FASTEST = 1.0  # field widths a second; beyond it a rolling shutter distorts wha
 RESTING, REST_S = 0.03, 0.3
 MOSTLY_NEW, WORTH_KEEPING = 0.65, 0.02  # shares of the view
 MARGIN_UM, MARGIN_SHARE = 10.0, 0.03  # what a border cuts is not measured, so it is not yet covered
+FOCUS_SLACK, FOCUS_FADES = 0.12, 0.04  # below the best lately; and how fast that is forgotten, a second
 GRID = 24
 
 
@@ -37,12 +38,13 @@ class Survey:
         self._store, self._intake, self._navigator = store, intake, navigator
         self._held: _Held | None = None
         self._moved_at = 0.0
+        self._best_focus, self._judged_at = 0.0, 0.0
 
     def consider(self, case: Case, raw: Frame, shot: Shot, quality: Quality) -> Reply | None:
         track, frame, held = self._navigator.track, shot.frame, self._held
         if track is None or track.speed > RESTING:
             self._moved_at = frame.taken
-        if track is None or quality.problem or track.speed > FASTEST:
+        if track is None or quality.problem or track.speed > FASTEST or not self._is_sharp(frame, quality):
             return self.finish(case)
         margin = min(
             MARGIN_UM / frame.mpp if frame.mpp else MARGIN_SHARE * frame.rgb.shape[1],
@@ -56,6 +58,12 @@ class Survey:
         share = len(points) / GRID**2
         self._held = _Held(raw, shot, track, points) if share >= WORTH_KEEPING else None
         return self.finish(case) if share >= MOSTLY_NEW or frame.taken - self._moved_at > REST_S else None
+
+    def _is_sharp(self, frame: Frame, quality: Quality) -> bool:
+        """Nearly as sharp as this slide has been lately. Slight blur passes as focus, yet changes texture."""
+        faded = self._best_focus - FOCUS_FADES * (frame.taken - self._judged_at)
+        self._best_focus, self._judged_at = max(faded, quality.focus), frame.taken
+        return quality.focus >= self._best_focus - FOCUS_SLACK
 
     def finish(self, case: Case) -> Reply | None:
         """Keeps the view that is held, unless it proves to have been seen."""

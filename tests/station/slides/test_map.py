@@ -132,6 +132,16 @@ def test_a_survey_counts_each_nucleus_once_and_finds_its_place_again(desk, canva
     )
 
 
+def test_a_survey_waits_out_a_slight_blur(desk, canvas):
+    sharp = [crop(canvas, x, 0, taken=x / 200) for x in range(0, 560, 20)]
+    soft = [Frame(cv2.GaussianBlur(each.rgb, (0, 0), 0.85), MPP, taken=each.taken) for each in sharp[3:]]
+    assert not any(judge(each).problem for each in soft)
+    assert len(desk.watch([*sharp[:3], *soft], survey=True)) <= 2
+    assert min(field.quality.focus for field in desk.record().fields) > max(
+        judge(each).focus for each in soft
+    )
+
+
 @pytest.mark.parametrize(
     ("limit", "value", "words"), [("MAX_AREA_MM2", 0.01, "mm²"), ("MAX_GIGABYTES", 1e-5, "GB")]
 )

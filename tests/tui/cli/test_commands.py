@@ -45,7 +45,8 @@ def test_from_a_table_to_a_signed_case(station, index, tmp_path):
     assert (shown["suggestion"]["label"], shown["diagnosis"]) == ("high grade", None)
     assert sum(shown["suggestion"]["scores"].values()) == pytest.approx(1, abs=0.01)
     station.run("case", "sign", name, "High Grade")
-    assert "confirm" in station.run("case", "delete", name, check=False).stderr
+    assert "--reason" in station.run("case", "delete", name, "--yes", check=False).stderr
+    assert "confirm" in station.run("case", "delete", name, "--reason", "a slip", check=False).stderr
     station.stop()
     text = station.run("case", "show", name).stdout
     assert f"Case {name} " in text and "Signed as high grade" in text and "Median nuclear area" in text
