@@ -18,6 +18,7 @@ from tests.browsing import WINDOW, chromium, largest, on_screen, wait_until_draw
 from tests.running import Station, draw_field
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
+CONFIG = "smear: {library: patients}\nvoice: {enabled: false}\n"
 
 
 def opened_as_simulated(station, page):
@@ -81,7 +82,7 @@ def show_smear(station, page):
 
 def main():
     IMAGES.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as folder, Station(folder) as station:
+    with tempfile.TemporaryDirectory() as folder, Station(folder, CONFIG) as station:
         station.train_on_drawings("tissue").train_on_drawings("smear")
         station.store.references.mark_simulated()
         station.start()

@@ -12,6 +12,7 @@ import { Chart } from "./chart.js";
 
 const [VIEW_COLOUR, WORST_COLOUR] = ["#39e1ff", "#ff5d6c"];
 const TINTED_BELOW = 0.5; // zoom: any closer, and a tint would hide the chromatin
+const tints = make("canvas").getContext("2d");
 let [chart, tiles] = [null, null];
 let wantedMap = null; // it lasts until another field is chosen
 let [followed, layerTitle] = [null, null];
@@ -83,11 +84,7 @@ function draw(context, place) {
   context.clip(); // what no field covers stays dark
   tiles.draw(context, place);
   context.restore();
-  const { colours = {} } = (place.zoom < TINTED_BELOW || place.fitted ? layer() : null) ?? {};
-  for (const field of inView.filter(({ id }) => id in colours)) {
-    outline([field]);
-    Object.assign(context, { fillStyle: `${colours[field.id]}a0` }).fill();
-  }
+  if (layer() && (place.zoom < TINTED_BELOW || place.fitted)) tint(context, place, inView, layer().colours);
   const [onMap, corners] = live.frame?.on_map ?? [];
   for (const [polygons, colour, width] of [
     [chart.fields.of(shown.record.worst_field), WORST_COLOUR, 5],
@@ -97,6 +94,19 @@ function draw(context, place) {
     outline(polygons);
     strokeBoldly(context, colour, width);
   }
+}
+
+/** Where fields overlap, the earliest shows alone: its objects are those that count, and a blend would mean nothing. */
+function tint(context, place, fields, colours) {
+  Object.assign(tints.canvas, place.screen);
+  for (const { id, points } of fields.filter(({ id }) => id in colours).reverse()) {
+    tints.beginPath();
+    trace(tints, points, place);
+    Object.assign(tints, { fillStyle: colours[id] }).fill();
+  }
+  context.globalAlpha = 0.6;
+  context.drawImage(tints.canvas, 0, 0);
+  context.globalAlpha = 1;
 }
 
 function describe(id) {
