@@ -8,7 +8,7 @@ from station.workflows.learning.neighbours import euclidean
 _MOST_POINTS = 1500
 _RIDGE = 0.3  # on standardised figures
 _NEAREST = 3
-_FAMILIAR_SHARE = 0.9  # of the library's own pictures, with their patients left out
+_FAMILIAR_SHARE = 0.95  # of the library's own pictures, with their patients left out
 _FEW = 7.0  # pictures: a small library shows only part of its variety, so its limit is widened
 
 

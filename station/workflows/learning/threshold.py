@@ -11,15 +11,16 @@ _UNSEEN_ERRORS = 0.5  # added to those seen, so that no fewer than ten right pat
 def safe_threshold(scores: np.ndarray, truth: np.ndarray, patients: np.ndarray) -> float:
     """The lowest probability above which at most MOST_WRONG of these held-out answers are wrong.
 
-    Every patient weighs the same. The errors that the probabilities themselves foretell must pass too,
-    since a few patients may show none by luck.
+    Every patient weighs the same. A few patients may show few errors by luck, so where the probabilities
+    themselves foretell more, the two estimates are averaged.
     """
     order = np.argsort(-scores.max(1), kind="stable")
     sure, wrong = scores.max(1)[order], (scores.argmax(1) != truth)[order]
     weights = 1 / np.bincount(patients)[patients[order]]
     answered = weights.cumsum()
     seen = ((weights * wrong).cumsum() + _UNSEEN_ERRORS) / (answered + _UNSEEN_ERRORS)
-    errors = np.maximum(seen, (weights * (1 - sure)).cumsum() / answered)
+    foretold = (weights * (1 - sure)).cumsum() / answered
+    errors = np.maximum(seen, (seen + foretold) / 2)
     following = np.append(sure[1:], 0)
     safe = np.flatnonzero((errors <= MOST_WRONG) & (following < sure))
     return max(float(sure[safe[-1]] + following[safe[-1]]) / 2, LOWEST) if len(safe) else NEVER

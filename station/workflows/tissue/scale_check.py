@@ -7,8 +7,8 @@ import numpy as np
 from station.workflows.protocol import Field
 from station.workflows.tissue.features import COLUMNS
 
-USUAL_UM2 = 22.0  # the median area of a lymphocyte's nucleus in a section, as the station outlines it
-SMALLEST_UM2, LARGEST_UM2 = 13.0, 34.0
+USUAL_UM2 = 20.0  # the median area of a lymphocyte's nucleus in a section, as the station outlines it
+SMALLEST_UM2, LARGEST_UM2 = 12.0, 32.0
 FEWEST = 15
 _SURE = 0.7
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from station.workflows.protocol import Digest, Field
-from station.workflows.tissue.features import COLUMNS, EPITHELIAL, GRADED_COLUMNS, OTHER, TYPES
+from station.workflows.tissue.features import COLUMNS, EPITHELIAL, GRADED_COLUMNS, OTHER, PATTERN_COLUMNS, TYPES
 from station.workflows.tissue.figures import DEFAULT, Method
 from station.workflows.tissue.scale_check import lymphocyte_area
 
@@ -14,6 +14,7 @@ FEWEST_EPITHELIAL, LEAST_EPITHELIAL_SHARE = 10, 0.25
 
 _BEYOND_MEANS = DEFAULT.figures[len(GRADED_COLUMNS) :]
 _BEYOND_COLUMNS = np.array([figure.source for figure in _BEYOND_MEANS])
+_PATTERN = [COLUMNS[column.name] for column in PATTERN_COLUMNS]
 _SHARES = {"median": 0.5, "p90": 0.9}
 
 
@@ -60,11 +61,12 @@ def summarise(fields: Sequence[Field], method: Method) -> Summary:
 
 
 def figures_over(values: np.ndarray, epithelial: np.ndarray, method: Method) -> np.ndarray:
-    """Where no nucleus is epithelial, all are used."""
+    """The tissue's pattern is read round all nuclei. So is the rest, where none is epithelial."""
     rows = epithelial if epithelial.any() else ~epithelial
     means = rows @ values / np.float32(rows.sum())
     if not method.typed:
         return means
+    means[_PATTERN] = values[:, _PATTERN].mean(0)
     means[COLUMNS["tumour_like"]] = epithelial.mean()
     beyond = _beyond_means(values.take(_BEYOND_COLUMNS, 1)[rows])
     return np.hstack([means[: len(GRADED_COLUMNS)], beyond], dtype=np.float32)
