@@ -10,6 +10,7 @@ from training.nuclei.fields import SETS, TRUE_MPP, read_set
 from training.public_data import read, rows
 
 AREA_LIMIT, COUNT_LIMIT = 3, 5  # per cent
+LARGE_UM2 = 120
 
 
 def _resized(frame, factor):
@@ -61,6 +62,26 @@ def _accuracy(frames, truths, peer):
         for key in scores[0]:
             figures[f"{name}_{key}"] = round(float(np.mean([score[key] for score in scores])), 3)
     return figures
+
+
+def _large(frames, truths):
+    """A large nucleus is split where two outlines lie mostly in it, and each covers a tenth of it."""
+    large = split = outlines = merged = 0
+    for frame, truth in zip(frames, truths, strict=True):
+        found = segment_nuclei(frame).labels
+        shape = int(truth.max()) + 1, found.max() + 1
+        table = np.bincount((truth.astype(int) * shape[1] + found).ravel(), minlength=np.prod(shape)).reshape(
+            shape
+        )
+        true_areas, areas, shared = table.sum(1)[1:, None], table.sum(0)[1:], table[1:, 1:]
+        are_large, look_large = (each.ravel() * frame.mpp**2 > LARGE_UM2 for each in (true_areas, areas))
+        large, outlines = large + are_large.sum(), outlines + look_large.sum()
+        split += (((shared > areas / 2) & (shared > true_areas / 10)).sum(1) > 1) @ are_large.astype(int)
+        merged += ((shared > true_areas / 2).sum(0) > 1) @ look_large.astype(int)
+    return {
+        "large_nuclei_split": f"{split} of {large}",
+        "large_outlines_that_are_several_nuclei": f"{merged} of {outlines}",
+    }
 
 
 def _kept_out(score):
@@ -138,6 +159,7 @@ def run():
     return (
         {"fields": len(frames)}
         | _accuracy(frames, truths, peer)
+        | _large(frames, truths)
         | _kept_out(peer["score"])
         | _repeatability(frames, CHANGES)
         | {

@@ -14,7 +14,9 @@ REASONS_SHOWN = 8
 def validation_page(validation: Validation, workflow: Workflow, scheme: str, simulated: bool = False) -> str:
     """It names no case and no patient."""
     held_out, calibrated = validation.held_out, validation.calibration_error is not None
-    reasons = Counter(each.reason for each in held_out if each.label is None and each.reason)
+    reasons = Counter(
+        each.reason.partition(":")[0] for each in held_out if each.label is None and each.reason
+    )
     standing = 0 if validation.accuracy_when_decided is None else 1 - validation.accuracy_when_decided
     return TEMPLATES.get_template("validation.html").render(
         found=validation,

@@ -193,5 +193,5 @@ def _doubt(scores: np.ndarray, threshold: float, classes: list[str]) -> str | No
         return f"On patients left out, over {MOST_WRONG:.0%} of even the model's surest answers were wrong"
     if scores.max() >= threshold:
         return None
-    first, second = np.argsort(-scores, kind="stable")[:2]
+    first, second = sorted(np.argsort(-scores, kind="stable")[:2])
     return f"The evidence is split between {classes[first]} and {classes[second]}"

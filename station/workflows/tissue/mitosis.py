@@ -13,22 +13,26 @@ GLANCE_WEIGHTS, CLOSE_WEIGHTS = (
 )
 CROP_UM = 18.0
 GLANCE_PX, CLOSE_PX = 16, 48
-WORTH_A_CLOSE_LOOK = -1.0  # log odds at a glance
+WORTH_A_CLOSE_LOOK = -1.3  # log odds at a glance
+_AGAINST_LYMPHOCYTES = 1.3  # log odds; they are the commonest dark nuclei
 _AT_ONCE = 512
 
 _network = functools.cache(open_network)
 
 
-def mitosis_scores(rgb: np.ndarray, centres: np.ndarray, mpp: float) -> np.ndarray:
+def mitosis_scores(
+    rgb: np.ndarray, centres: np.ndarray, mpp: float, like_lymphocytes: np.ndarray
+) -> np.ndarray:
     """(n,) from 0 to 1, for (n, 2) centres. Every nucleus gets a glance, and the likely ones a close look."""
+    against = _AGAINST_LYMPHOCYTES * like_lymphocytes
     glance = _glance(rgb, centres, mpp)
-    odds = np.minimum(glance - WORTH_A_CLOSE_LOOK, 0) - 5
-    likely = np.flatnonzero(glance > WORTH_A_CLOSE_LOOK)
+    odds = np.minimum(glance - WORTH_A_CLOSE_LOOK, 0) - 4
+    likely = np.flatnonzero(glance - against > WORTH_A_CLOSE_LOOK)
     for start in range(0, len(likely), _AT_ONCE):
         rows = likely[start : start + _AT_ONCE]
         crops = np.stack([_close_crop(rgb, centre, mpp) for centre in centres[rows]])
-        odds[rows] = 0.75 * _odds(CLOSE_WEIGHTS, crops) + 0.25 * glance[rows]
-    return 1 / (1 + np.exp(-odds.clip(-30, 30)))
+        odds[rows] = 0.65 * _close_look(crops) + 0.35 * glance[rows]
+    return 1 / (1 + np.exp((against - odds).clip(-30, 30)))
 
 
 def _glance(rgb: np.ndarray, centres: np.ndarray, mpp: float) -> np.ndarray:
@@ -46,6 +50,16 @@ def _resized(rgb: np.ndarray, size: np.ndarray) -> np.ndarray:
     while rgb.shape[1] >= 2 * size[0] and rgb.shape[0] >= 2 * size[1]:
         rgb = cv2.resize(rgb, (rgb.shape[1] // 2, rgb.shape[0] // 2))
     return cv2.resize(rgb, size.tolist())
+
+
+def _close_look(crops: np.ndarray) -> np.ndarray:
+    """Those that may be shown are seen three more ways, which steadies their order."""
+    odds = _odds(CLOSE_WEIGHTS, crops)
+    if (again := odds > -0.5).any():
+        mirrored = crops[again, ::-1]
+        views = np.concatenate([mirrored.swapaxes(1, 2), mirrored[:, :, ::-1], crops[again].swapaxes(1, 2)])
+        odds[again] = (odds[again] + _odds(CLOSE_WEIGHTS, views).reshape(3, -1).sum(0)) / 4
+    return odds
 
 
 def _close_crop(rgb: np.ndarray, centre: np.ndarray, mpp: float) -> np.ndarray:

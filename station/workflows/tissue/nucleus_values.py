@@ -58,7 +58,7 @@ def measure(frame: Frame, objects: TissueObjects, method: Method) -> Measurement
         found = describe(grey, labels, census, mpp, unit, objects.looks[census.ids - 1])
         types, likeness = name_types(found.traits, found.neighbours)
         found.values[:, COLUMNS["tumour_like"]] = types == EPITHELIAL
-        mitosis = mitosis_scores(rgb, census.centres[whole], mpp)
+        mitosis = mitosis_scores(rgb, census.centres[whole], mpp, likeness[whole])
         named = types[whole], mitosis, found.territories[whole], likeness[whole]
         values = np.hstack([found.values[whole], np.stack(named, 1)], dtype=np.float32)
     else:

@@ -5,7 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from station.workflows.protocol import Digest, Field
-from station.workflows.tissue.features import COLUMNS, EPITHELIAL, GRADED_COLUMNS, OTHER, PATTERN_COLUMNS, TYPES
+from station.workflows.tissue.features import (
+    COLUMNS,
+    EPITHELIAL,
+    GRADED_COLUMNS,
+    OTHER,
+    PATTERN_COLUMNS,
+    TYPES,
+)
 from station.workflows.tissue.figures import DEFAULT, Method
 from station.workflows.tissue.scale_check import lymphocyte_area
 
