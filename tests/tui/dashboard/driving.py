@@ -28,11 +28,6 @@ class Driver:
     def text(self):
         return "\n".join(self.lines)
 
-    @property
-    def prose(self):
-        """The screen's words as one line, so that a sentence is found wherever it wraps."""
-        return " ".join(self.text.replace("│", " ").split())
-
     async def until(self, condition):
         end = time.monotonic() + 30
         while not (value := condition()):
@@ -41,7 +36,14 @@ class Driver:
         return value
 
     async def sees(self, *texts):
-        await self.until(lambda: all(text in self.text or text in self.prose for text in texts))
+        """A sentence is found even where it wraps."""
+
+        def shown():
+            screen = self.text
+            prose = " ".join(screen.replace("│", " ").split())
+            return all(text in screen or text in prose for text in texts)
+
+        await self.until(shown)
 
     async def loses(self, text):
         await self.until(lambda: text not in self.text)

@@ -55,7 +55,7 @@ async def test_standing_faults_take_one_line_and_waiting_pictures_are_taken_one_
             await ui.until(lambda: ui.app.screen.query_one("FieldView").scene)
             second, third = (each.name for each in waiting_pictures(station.store)[1::-1])
             await ui.press("down", "enter")
-            await ui.sees("2 pictures waiting", "Field 1, as captured")
+            await ui.sees("2 pictures waiting", "1 field captured")
             assert [field.source for field in station.record().fields] == [second]
             await ui.press("W")
             await ui.sees(third)
