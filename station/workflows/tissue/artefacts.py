@@ -1,5 +1,6 @@
 """The parts of a picture where no nucleus can be trusted: bubbles, folds, ink and lettering."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -90,10 +91,10 @@ def _long_pieces(found: np.ndarray, length: float, join: bool = False) -> Iterat
     """The outlines of connected pieces at least that long. With `join`, slight gaps are bridged."""
     if np.count_nonzero(found) < length:
         return
-    picture = found.view(np.uint8)
+    picture: np.ndarray = found.view(np.uint8)
     picture = cv2.dilate(picture, np.ones((3, 3), np.uint8)) if join else picture
     for outline in cv2.findContours(picture, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
-        if len(outline) > length and np.hypot(*cv2.boundingRect(outline)[2:]) >= length:
+        if len(outline) > length and math.hypot(*cv2.boundingRect(outline)[2:]) >= length:
             yield outline
 
 

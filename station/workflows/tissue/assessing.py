@@ -12,7 +12,7 @@ from station.workflows.tissue.layers import field_of_largest_nuclei, layers
 from station.workflows.tissue.model import TissueModel
 from station.workflows.tissue.nuclei_table import NucleiTable
 from station.workflows.tissue.quantities import quantities
-from station.workflows.tissue.scale_check import scale_objection
+from station.workflows.tissue.scale_check import library_objection, scale_objection
 from station.workflows.tissue.settings import TissueSettings
 from station.workflows.tissue.summary import Summary, figures_over, summarise, types_of
 from station.workflows.tissue.usable_fields import scale_mismatch, usable_fields
@@ -58,6 +58,7 @@ def assess(specimen: Specimen, model: TissueModel | None, settings: TissueSettin
     if model is None or (fields[0].measurements.mpp is None) != (model.mpp_range is None):
         assessment.reason = objection
     else:
+        objection = objection or library_objection(summary.lymphocyte_area, model.lymphocyte_area)
         shown = [results[id(field)] for field in fields]
         Grading(assessment, specimen, fields, shown, summary, settings).run(model, objection)
     return assessment

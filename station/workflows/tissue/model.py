@@ -54,6 +54,7 @@ class TissueModel(Model, kw_only=True):
     likeness: np.ndarray  # (figures,) weights in the distance that finds similar cases
     familiarity: Familiarity  # of single fields
     patients: np.ndarray  # (classes,) how many each has
+    lymphocyte_area: float | None = None  # the median of its cases', where three or more have one
     # How probable a class must be to be suggested, from the errors on held-out patients.
     case_threshold: float = NEVER
     field_threshold: float = NEVER

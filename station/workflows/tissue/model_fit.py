@@ -98,6 +98,8 @@ def fit(references: Sequence[Reference], settings: TissueSettings) -> TissueMode
         patients=np.array([len(set(atlas.patients[atlas.classes == code])) for code in range(len(classes))]),
         ranges=_nuclear_ranges(cases, atlas, classes, method),
     )
+    if len(areas := [case.lymphocyte_area for case in cases if case.lymphocyte_area]) >= 3:
+        model.lymphocyte_area = float(np.median(areas))
     model.case_threshold, model.field_threshold = _thresholds(model, folds)
     return model
 
@@ -112,6 +114,7 @@ class _Case(NamedTuple):
     field_figures: np.ndarray
     counts: np.ndarray
     figures: np.ndarray
+    lymphocyte_area: float | None
 
 
 def _usable_cases(references: Sequence[Reference], minimum_nuclei: int, method: Method) -> list[_Case]:
@@ -122,7 +125,16 @@ def _usable_cases(references: Sequence[Reference], minimum_nuclei: int, method: 
             rows = summary.gradable
             if summary.counts @ rows >= minimum_nuclei:
                 parts = list(compress(each.fields, rows)), summary.figures[rows], summary.counts[rows]
-                cases.append(_Case(each.id, each.label, each.patient, *parts, summary.of_case(rows)))
+                cases.append(
+                    _Case(
+                        each.id,
+                        each.label,
+                        each.patient,
+                        *parts,
+                        summary.of_case(rows),
+                        summary.lymphocyte_area,
+                    )
+                )
     return cases
 
 

@@ -93,6 +93,21 @@ def test_lymphocytes_of_the_wrong_size_stop_the_suggestion_and_the_sizes(model, 
     assert [flag.name for flag in found.flags] == ["scale"] * stopped
 
 
+def test_lymphocytes_far_from_the_librarys_own_stop_the_suggestion():
+    def infiltrate(area):
+        made = field(990, area, kind="lymphocyte")
+        made.measurements.values[:, COLUMNS["lymphocyte_likeness"]] = 1
+        made.measurements.values[:, COLUMNS["area"]] = area
+        return made
+
+    cases = library()
+    for case in cases:
+        case.fields.append(infiltrate(16))
+    model = DEFAULT.fit(cases)
+    assert assess(model, *low_grade(2), infiltrate(19)).label == "low grade"
+    assert "27 µm² here and 16 in the library" in assess(model, *low_grade(2), infiltrate(27)).reason
+
+
 def test_classes_that_overlap_are_seldom_suggested_and_seldom_wrongly():
     model = DEFAULT.fit(library({"low grade": 48, "high grade": 52}, patients=40))
     found = [assess(model, field(1000 + n, (48, 52)[n % 2])) for n in range(200)]
