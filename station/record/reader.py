@@ -146,10 +146,11 @@ def _similar(
     if case.searching:
         return Similar(reason="searching…")
     found = store.cases.last_search(case) or assessment
-    if not (found.queried and found.neighbours):
+    queried, field, cell = found.queried, chosen and chosen.id, case.query.object
+    if queried and found.neighbours and queried.field == field and cell in (None, queried.object):
+        return Similar(found.neighbours, queried)
+    if cell is None or any((each.field, each.object) == (field, cell) for each in assessment.objects):
         return Similar(reason="none were found")
-    if chosen and found.queried.field == chosen.id and case.query.object in (None, found.queried.object):
-        return Similar(found.neighbours, found.queried)
     return Similar(reason=f"only a {declaration.noun[0]} that counts is searched for")
 
 
