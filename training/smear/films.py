@@ -75,7 +75,7 @@ def spread(random, cutouts, side=800):
     stain, pitch = np.zeros((side + 100, side + 100, 3), np.float32), augment.log_uniform(random, 26, 90)
     for x, y in np.mgrid[20 : side + 30 : pitch, 20 : side + 30 : pitch].reshape(2, -1).T:
         rgb, centre = pick(random, cutouts)
-        x, y = (int(value + random.uniform(-0.3, 0.3) * pitch) for value in (x, y))
+        x, y = (int(value + random.uniform(-0.3, 0.3) * min(pitch, 60)) for value in (x, y))
         red_cell = augment.warp_picture(rgb, augment.placement(random, centre, MPP / FILM_MPP, 50), 50)
         stain[y : y + 50, x : x + 50] += augment.density(red_cell)
     return Film(lit(stain[50:-50, 50:-50]), np.zeros((side, side), np.uint8), FILM_MPP)

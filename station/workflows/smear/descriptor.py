@@ -13,6 +13,16 @@ from station.workflows.smear.crops import absorbed, window
 FIELD_UM = 19.2  # the crop has a fixed true size, so that the network sees how large a cell is
 SIDE = 80
 _PLAIN = 0.9  # a first view this sure is enough
+# Training shows rare types nearly as often as common ones. These logits lean back towards a real film.
+# A blast keeps level with a lymphocyte, since missing one is the worse error.
+_RARITY = {
+    "monocyte": 0.3,
+    "eosinophil": 1.0,
+    "basophil": 1.0,
+    "immature granulocyte": 1.0,
+    "erythroblast": 1.2,
+}
+_PRIOR = -np.array([_RARITY.get(name, 0) for name in OUTPUTS], np.float32)
 
 
 class Reading(NamedTuple):
@@ -29,10 +39,10 @@ def describe(rgb: np.ndarray, glass: np.ndarray, centre: np.ndarray, mpp: float)
     left, top = (round(value - (side - 1) / 2) for value in centre)
     crop = resized(window(rgb, left, top, side, glass), SIDE, SIDE)
     logits, learned = networks.run("descriptor", absorbed(crop[None], glass))
-    if probabilities(logits).max() < _PLAIN:
+    if probabilities(logits + _PRIOR).max() < _PLAIN:
         across = crop.swapaxes(0, 1)
         more = networks.run(
             "descriptor", absorbed(np.stack([crop[::-1, ::-1], across, across[::-1, ::-1]]), glass)
         )
         logits, learned = np.vstack([logits, more[0]]), np.vstack([learned, more[1]])
-    return Reading(probabilities(logits).mean(axis=0), learned.mean(axis=0))
+    return Reading(probabilities(logits + _PRIOR).mean(axis=0), learned.mean(axis=0))

@@ -19,7 +19,7 @@ _SEEN = {
     types.TISSUE: "unlike any blood cell",
 }
 _SURE = 0.55
-_COARSEST_MPP = 0.45  # beyond this, granules and chromatin are lost
+COARSEST_MPP = 0.45  # beyond this, granules and chromatin are lost
 _BLAST_CHANCE = 0.1  # a lymphocyte with this much is not passed as one
 _LARGE_NUCLEUS_UM2 = 95
 
@@ -44,7 +44,7 @@ def verdicts(
         label, doubt, lymphoid = UNIDENTIFIED, None, roles[first] == types.LYMPHOCYTE
         if not whole[row]:
             doubt = CUT_OFF
-        elif mpp > _COARSEST_MPP:
+        elif mpp > COARSEST_MPP:
             doubt = "too coarsely pictured to be named"
         elif names[first] in _SEEN:
             doubt = _SEEN[names[first]]

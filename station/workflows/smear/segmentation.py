@@ -12,6 +12,7 @@ from station.workflows.protocol import NUCLEUS
 from station.workflows.smear import finder, lighting, refusals
 from station.workflows.smear.cell_types import NO_CELL, TISSUE
 from station.workflows.smear.descriptor import describe
+from station.workflows.smear.naming import COARSEST_MPP
 from station.workflows.smear.outliner import Cell, outline
 
 _ONE_CELL_UM = 39  # a picture or rectangle no longer than this is of the one cell in its middle
@@ -20,6 +21,7 @@ _MOST_CELLS = 5000
 _LEAST_UM2 = (22, 7)  # of cell and nucleus: anything smaller is a platelet or dirt
 _LEAST_FRAMED_UM2 = (3, 0)
 _LEAST_HEAT = 0.5  # of the finder's, for a cell that the descriptor does not doubt at all
+_LEAST_COARSE_HEAT = 0.72  # in a picture too coarse for the descriptor to check it
 _DOUBT_WEIGHT = 0.45  # more heat is asked for, up to this much, as the descriptor sees no cell there
 _FRAMED_HEAT = 0.8  # what it is worth that someone framed the spot
 
@@ -138,7 +140,8 @@ def search(frame: Frame, region: Region | None, added: Sequence[Region] = ()) ->
     if problem := refusals.of_survey(survey, frame.mpp):
         return found._replace(problem=problem)
 
-    points = [each for each in finder.centres(rgb, found.glass, mpp, _LEAST_HEAT) if holds(inside, each[:2])]
+    least_heat = _LEAST_COARSE_HEAT if mpp > COARSEST_MPP else _LEAST_HEAT
+    points = [each for each in finder.centres(rgb, found.glass, mpp, least_heat) if holds(inside, each[:2])]
     if len(points) > _MOST_CELLS:
         return found._replace(
             problem=f"more than {_MOST_CELLS} leukocytes in one picture: take a smaller one"
