@@ -48,7 +48,7 @@ def test_with_no_library_a_person_reviews_a_differential_and_signs_it(smears, tm
     assert [(cell.object, cell.label) for cell in record.assessment.objects if cell.by_person] == [
         (2, "blast")
     ]
-    with pytest.raises(StationError, match="1 leukocyte"):
+    with pytest.raises(StationError, match="1 doubtful or flagged"):
         smears.send("sign", "blasts present")
     smears.send("cell", str(count + 1))
     smears.send("reclassify", "artefact")

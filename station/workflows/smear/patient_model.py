@@ -19,7 +19,7 @@ from station.workflows.smear import columns
 _LEAST_PATIENTS = 3  # of each class; with fewer, nothing can be tried on patients left out
 _LEAST_CELLS = 10
 _RIDGES = (1.0, 3.0, 10.0)
-_KIND_EMPHASIS = 0.5  # the first half of the descriptor varies little within one lineage
+_LEARNED_EMPHASIS = 0.5, 0.25  # of the descriptor's kind and detail, against 1 for a measurement
 
 
 class Pooling(msgspec.Struct):
@@ -70,7 +70,9 @@ def fit_pooling(
     # A value counts for more the less it varies within the classes.
     means = np.array([cases.points[labels == label].mean(axis=0) for label in range(labels.max() + 1)])
     emphasis = 1 / np.sqrt((cases.points - means[labels]).var(axis=0) + 0.02)
-    emphasis.reshape(2, -1)[:, -columns.LEARNED_SIZE : -columns.LEARNED_SIZE // 2] *= _KIND_EMPHASIS
+    emphasis.reshape(2, -1)[:, -columns.LEARNED_SIZE :] *= np.repeat(
+        _LEARNED_EMPHASIS, columns.LEARNED_SIZE // 2
+    )
     discriminant = fit_discriminant(cases, cases, [emphasis], _RIDGES)
     return Pooling(
         least_scatter, centre, spread, cases, discriminant, min(_LEAST_CELLS, int(np.median(sizes)))

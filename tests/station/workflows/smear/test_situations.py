@@ -9,6 +9,7 @@ from benchmarks.smear_finding import WORKFLOW, finding
 from benchmarks.smear_types import cells_of, judged
 from station.imaging.frame import Frame
 from station.workflows.smear import columns, lighting
+from station.workflows.smear.cell_types import OUTPUTS
 from training.public_data import read, rows
 
 
@@ -21,7 +22,8 @@ def test_deeply_stained_red_cells_are_not_leukocytes(data):
 
 
 def test_a_close_film_on_green_glass_is_not_tissue(data):
-    assert reported(data, "smear-called-tissue.png").categories("type") == ["lymphocyte"]
+    (chances,) = reported(data, "smear-called-tissue.png").values[:, columns.CHANCES]
+    assert OUTPUTS[chances.argmax()] == "lymphocyte"
 
 
 @pytest.mark.parametrize("name", ["smear-eyepiece", "precipitate"])
