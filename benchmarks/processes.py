@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -43,7 +43,11 @@ def family(station):
 
 
 def pss_mb(station):
-    return round(sum(process.memory_full_info().pss for process in family(station)) / 2**20)
+    total = 0
+    for process in family(station):
+        with suppress(psutil.NoSuchProcess):  # with no sound device, the voice's children come and go
+            total += process.memory_full_info().pss
+    return round(total / 2**20)
 
 
 def open_files(station):

@@ -14,6 +14,14 @@ def missing(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def apart_from_the_users_own_station(tmp_path_factory):
+    """A home with no speech model borrows the one in the usual home, which `make demo` fills."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def data():
     """The public data sets, which are kept beside the checkout."""

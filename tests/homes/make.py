@@ -42,6 +42,10 @@ with tempfile.TemporaryDirectory() as name, Station(Path(name, "home"), LOGNAME=
         "calibrate scale 20 --mpp 0.5",
     ):
         station.run(*command.split())
+        # The simulated stage moves, so a view may be blurred.
+        while command.startswith("capture") and station.record().fields[-1].quality.focus < 0.8:
+            station.send("undo")
+            station.send("capture")
         station.record()
     station.stop()
     copy_database(station.home.database, Path(name, "station.sqlite"))

@@ -11,6 +11,8 @@ from station.store.migrations import MIGRATIONS
 from station.upkeep.doctor import Doctor
 from tests.running import Station, until
 
+SUGGESTED = {1: "high grade", 2: None}  # when the case of each home was signed
+
 
 @pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
 def test_a_released_home_opens_whole(version, tmp_path):
@@ -22,7 +24,7 @@ def test_a_released_home_opens_whole(version, tmp_path):
         }
         signed = station.json("case", "show", "SIM-1")
         assert (signed["suggestion"]["label"], signed["diagnosis"], signed["note"]) == (
-            "high grade",
+            SUGGESTED[version],
             "high grade",
             "drawn",
         )

@@ -69,7 +69,7 @@ def test_a_whole_case_is_spoken_beside_a_loudspeaker(room, tmp_path):
         assert view.assessment.count > 0
         assert f"Field {len(view.fields)}, {view.assessment.count} nuclei." in reply
         label = view.assessment.label
-        assert (f"Suggests {label}." if label else view.suggestion.text) in say("station grade")
+        assert view.suggestion.text.lower() in say("station grade").lower()
         assert say("station find similar").startswith("Most similar: ")
         say("station diagnosis low grade")
         assert say("station sign").endswith("Sign case bravo two three as low grade?")

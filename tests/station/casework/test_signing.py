@@ -35,6 +35,8 @@ def test_the_signer_is_told_of_an_empty_or_short_case(desk):
 def test_unreviewed_cells_need_an_override_which_is_recorded(desk):
     desk.do("new_case", "S-1", workflow="smear")
     desk.capture(size=(720, 540), label="MCL")
+    for corner in ("0,0", "690,510"):  # bare film, which the station cannot name
+        desk.do("region", f"{corner},30,30")
     doubtful = [each for group in desk.record().groups for each in group.objects if each.review]
     with pytest.raises(StationError, match=f"{len(doubtful)} doubtful or flagged leukocytes not reviewed"):
         desk.do("sign", "lymphoma")
