@@ -83,7 +83,8 @@ def _keys(terminal):
     for _ in range(ROUNDS):
         times["command_key"].append(_answer_ms(terminal, "k", "not in sight"))
         times["zoom_key"].append(_answer_ms(terminal, "+", "zoom ×2"))
-        _answer_ms(terminal, "-M", "not signed yet", 0)
+        terminal.type("-")
+        _answer_ms(terminal, "M", "not signed")
         times["question_key"].append(_answer_ms(terminal, "o", "accept"))
         _answer_ms(terminal, ESCAPE, "● Live", 0)
         times["page_key"].append(_answer_ms(terminal, "5", "[5 Health]", 0.6))

@@ -1,5 +1,6 @@
 """Delivers signed cases to the laboratory system."""
 
+import time
 from typing import Any
 
 from services.base import Service
@@ -9,6 +10,7 @@ from station.errors import StationError
 from station.handoff.standing import standing
 
 _SIGNING_COMMANDS = "sign", "amend", "patient"
+GIVE_WAY_S = 0.015  # after each message, so that a backlog leaves the database free for captures
 
 
 class Handoff(Service):
@@ -47,6 +49,7 @@ class Handoff(Service):
     def work(self) -> bool:
         if ended := self._courier.step() if self._courier else None:
             self.publish(Event("handoff.changed", ended.case_name))
+            time.sleep(GIVE_WAY_S)
         return bool(ended)
 
     def health(self) -> dict[str, Any]:

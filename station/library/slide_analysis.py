@@ -20,10 +20,10 @@ from station.support.text import counted
 from station.workflows.protocol import Field, Measurements, Specimen, Workflow
 from station.workflows.registry import declaration_of
 
-TILE_SIDE = 2048  # with its margins
+TILE_SIDE = 1024  # with its margins
 MARGIN_UM, MARGIN_PX = 16.0, 64  # an object belongs to the tile that holds its centre
 SAMPLE = 100_000  # objects, in whole tiles, behind the summary
-FIELDS_IN_A_TILE = 4  # in work, for choosing whether workers are worth starting
+FIELDS_IN_A_TILE = 2  # in work, for choosing whether workers are worth starting
 MOST_LISTED = 1_000_000
 
 

@@ -40,7 +40,7 @@ def analysed(slide, folder, progress):
 
 def test_a_slide_skips_glass_resumes_and_counts_each_nucleus_once(slide, tissue, tmp_path):
     def stop(_, done, total):
-        assert total == 4  # of 16
+        assert total == 6  # of 49
         if done == 2:
             raise KeyboardInterrupt
 
@@ -50,7 +50,7 @@ def test_a_slide_skips_glass_resumes_and_counts_each_nucleus_once(slide, tissue,
     notes.write_bytes(notes.read_bytes()[:-9])
     steps = []
     result = analysed(slide, tmp_path, lambda _, done, total: steps.append(done))
-    assert steps == [2, 3, 4] and not list(tmp_path.iterdir())
+    assert steps == [2, 3, 4, 5, 6] and not list(tmp_path.iterdir())
     whole = WORKFLOW.segment(Frame(tissue, 0.5)).labels
     assert result.measured == len(result.objects) == pytest.approx(whole.max(), rel=0.03)
     under = [
