@@ -1,15 +1,16 @@
 """Start-up, idling, latency, live frames and a very large field, through the whole daemon."""
 
-import json
 import tempfile
 import threading
 import time
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.common import monuseg, mosaic, seconds
 from benchmarks.processes import cpu_percent, pss_mb, watching
+from station.bus.live import LiveView
 from station.imaging.encode import encode_jpeg
 from tests.running import Station
 from training.public_data import DATA
@@ -28,19 +29,21 @@ def latency_ms(station, name, capture):
     return np.round(np.percentile(times, [50, 95]) * 1000).tolist()
 
 
-def live(station, folder):
-    with watching(station, folder / "events"):
-        time.sleep(15)
-    frames = [
-        event["values"]
-        for event in map(json.loads, (folder / "events").open())
-        if event["topic"] == "live.frame"
-    ]
-    ages = np.percentile([frame["age_ms"] for frame in frames], [50, 95]).tolist()
+def live(station):
+    """Over four of the simulated stage's rounds of resting and gliding."""
+    taken, ages, outlined = [], [], []
+    with closing(station.client.follow(live=True)) as messages:
+        for view in (each for each in messages if isinstance(each, LiveView)):
+            taken.append(view.taken)
+            ages.append(1000 * (time.monotonic() - view.taken))
+            outlined.append(view.outlines is not None)
+            if taken[-1] - taken[0] > 17:
+                break
+    steady = np.array(taken) > taken[-1] - 16
     return {
-        "frames/s": station.client.status().live_fps,
-        "frames in 15 s": len(frames),
-        "age ms, median and p95": ages,
+        "frames/s": round(steady.sum() / 16, 1),
+        "share with outlines": round(np.mean(outlined, where=steady), 3),
+        "age ms, median and p95": np.percentile(np.array(ages)[steady], [50, 95]).round().tolist(),
     }
 
 
@@ -92,16 +95,16 @@ def run():
 
         station.start("sim")
         figures["idle, simulated camera, % of a core"] = cpu_percent(station, 15)
-        figures["live 768×576"] = live(station, folder)
+        figures["live 768×576"] = live(station)
         with watching(station, folder / "events"):
             figures["camera to assessment with live on ms, median and p95"] = latency_ms(
                 station, "live", lambda _: station.send("capture")
             )
             figures["PSS with live on MB"] = pss_mb(station)
         station.stop()
-        figures["live 1920×1080"] = live(station.start("sim:1920x1080"), folder)
+        figures["live 1920×1080"] = live(station.start("sim:1920x1080"))
         station.stop()
-        figures["live 768×576 at 0.5 µm/px"] = live(station.start("sim:768x576/0.5"), folder)
+        figures["live 768×576 at 0.5 µm/px"] = live(station.start("sim:768x576/0.5"))
         with watching(station, folder / "events"):
             figures["the same at 0.5 µm/px"] = latency_ms(
                 station, "coarse", lambda _: station.send("capture")

@@ -31,7 +31,7 @@ class LiveView(msgspec.Struct):
     simulated: bool
     taken: float  # time.monotonic()
     quality: Quality
-    outlines: Outlines | None  # None while live analysis is suspended
+    outlines: Outlines | None  # None until the view is outlined, and while live analysis is suspended
     count: int
     problem: str | None
     place: ViewPlace | None = None  # on the current case's map

@@ -31,6 +31,9 @@ class Region(msgspec.Struct, frozen=True):
             raise StationError(f"the rectangle {self} is outside the {width}×{height} picture")
         return Region(left, top, right - left, bottom - top)
 
+    def widened(self, margin: int) -> "Region":
+        return Region(self.x - margin, self.y - margin, self.width + 2 * margin, self.height + 2 * margin)
+
     @property
     def slices(self) -> tuple[slice, slice]:
         return slice(self.y, self.y + self.height), slice(self.x, self.x + self.width)

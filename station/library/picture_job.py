@@ -127,8 +127,7 @@ def _measure_tile(job: Job, tile: Tile) -> Measured | None:
     """Only the objects whose centres lie in its core, at their places on the slide. None for glass."""
     slide, core, margin = _open_slide(Path(tile.path), job.mpp), tile.core, tile.margin
     level = slide.levels[tile.level]
-    whole = Region(core.x - margin, core.y - margin, core.width + 2 * margin, core.height + 2 * margin)
-    whole = whole.clipped(level.width, level.height)
+    whole = core.widened(margin).clipped(level.width, level.height)
     rgb = slide.read(level, whole)
     if stained(np.ascontiguousarray(rgb[::8, ::8])).mean() < LEAST_STAINED:
         return None

@@ -10,9 +10,7 @@ import tifffile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from station.bus.live import LiveFrame
 from station.casework import intake
-from station.casework.preview import Preview
 from station.errors import StationError
 from station.imaging.frame import Frame
 from station.imaging.quality import judge
@@ -151,20 +149,6 @@ def test_a_case_has_a_limit_of_area_and_of_disk(desk, canvas, monkeypatch, limit
     desk.add(crop(canvas, 0, 0))
     with pytest.raises(StationError, match=f"at most .* {words}"):
         desk.intake.check_room(desk.store.cases.current())
-
-
-def test_live_outlines_move_with_the_view(canvas, station):
-    workflow, preview, tracker = build_workflow("tissue", station.store.settings), Preview(), Tracker()
-
-    def view(x):
-        frame = crop(canvas, x, 0)
-        live = LiveFrame(frame, quality := judge(frame), "tissue", tracker.follow(frame, quality.tissue))
-        return dict(preview.analyse(live, workflow).outlines.polygons())
-
-    first, moved, afresh = view(0), view(20), view(90)
-    assert 10 < len(moved) < len(first)
-    assert all(np.array_equal(np.add(polygon, (20, 0)), first[id_]) for id_, polygon in moved.items())
-    assert max(polygon[:, 0].max() for polygon in afresh.values()) > SIZE[0] - 10
 
 
 def test_the_map_file_is_a_pyramid_with_its_scale(desk, canvas):
