@@ -1,5 +1,7 @@
 """One cell's row of measurements, in the order of `columns`."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -24,8 +26,8 @@ def one_outline(mask: np.ndarray) -> np.ndarray:
         gaps = np.square(first[:, None] - rest).sum(axis=2)
         near, far = np.unravel_index(gaps.argmin(), gaps.shape)
         cv2.line(joined, first[near].tolist(), rest[far].tolist(), 1)
-    points = pieces[0][:, 0].astype(np.float64)
-    return np.mean([np.roll(points, step, axis=0) for step in (-2, -1, 0, 1, 2)], axis=0)  # no staircase
+    points = pieces[0][:, 0].take(np.arange(-2, len(pieces[0]) + 2), axis=0, mode="wrap")
+    return cv2.blur(points.astype(np.float64), (1, 5))[2:-2]  # no staircase
 
 
 def _form(mask: np.ndarray, outline: np.ndarray) -> list[float]:
@@ -33,32 +35,29 @@ def _form(mask: np.ndarray, outline: np.ndarray) -> list[float]:
     points = outline.astype(np.float32)
     area = cv2.contourArea(points)
     moments = cv2.moments(mask.view(np.uint8), binaryImage=True)
-    spread = (
-        np.array([[moments["mu20"], moments["mu11"]], [moments["mu11"], moments["mu02"]]]) / moments["m00"]
-    )
-    minor, major = np.linalg.eigvalsh(spread) + 1 / 12
+    xx, yy, xy = (moments[name] / moments["m00"] for name in ("mu20", "mu02", "mu11"))
+    total, stretch = xx + yy + 1 / 6, math.hypot(xx - yy, 2 * xy)  # a pixel is a square, not a point
     return [
         4 * np.pi * area / max(cv2.arcLength(points, True) ** 2, 1),
         area / max(cv2.contourArea(cv2.convexHull(points)), 1),
-        np.sqrt(major / minor),
+        math.sqrt((total + stretch) / (total - stretch)),
     ]
 
 
 def _core(mask: np.ndarray) -> np.ndarray:
     """A mask without its blurred edge, unless that is all there is."""
     core = cv2.erode(mask.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
-    return core if core.sum() >= 10 else mask
+    return core if np.count_nonzero(core) >= 10 else mask
 
 
 def _grain(lightness: np.ndarray, mask: np.ndarray, sizes_um: tuple[float, ...]) -> list[float]:
     """The contrast inside a mask, in L*, of the detail between each size and the one before."""
-    weight, finer, contrasts = mask.astype(np.float32), lightness[mask], []
+    weight, inside = mask.astype(np.float32), np.flatnonzero(mask)
+    planes, finer, contrasts = (lightness * weight, weight), lightness.take(inside), []
     for size in sizes_um:
-        total, share = (
-            cv2.GaussianBlur(plane, (0, 0), size / _MPP)[mask] for plane in (lightness * weight, weight)
-        )
-        contrasts.append(float(np.std(finer - total / share)))
-        finer = total / share
+        total, share = (cv2.GaussianBlur(plane, (0, 0), size / _MPP).take(inside) for plane in planes)
+        contrasts.append(cv2.meanStdDev(finer - (coarser := total / share))[1].item())
+        finer = coarser
     return contrasts
 
 
@@ -89,12 +88,12 @@ def measure_cell(frame: Frame, objects: Leukocytes, number: int) -> np.ndarray:
             np.array([nucleus_px, cell_px]) * (frame.mpp or 1) ** 2,
             cell_px / nucleus_px - 1 if nucleus_px else 0,
             _form(nucleus, outline),
-            np.hypot(*(centroid(nucleus) - centroid(cell))) / np.sqrt(cell.sum() / np.pi),
+            np.hypot(*(centroid(nucleus) - centroid(cell))) / np.sqrt(np.count_nonzero(cell) / np.pi),
             _form(cell, one_outline(cell)),
             _grain(lightness, chromatin, _CHROMATIN_UM),
             _grain(lightness, plasma, (0.4,)),
-            colours[chromatin].mean(axis=0),
-            colours[plasma].mean(axis=0),
+            cv2.mean(colours, chromatin.view(np.uint8))[:3],
+            cv2.mean(colours, plasma.view(np.uint8))[:3],
             0,  # the type, which follows from the rest
             objects.working_mpp,
             objects.cuts[row],

@@ -7,7 +7,9 @@ import numpy as np
 def absorbed(pictures: np.ndarray, glass: np.ndarray) -> np.ndarray:
     """(n, height, width, 3) RGB as (n, 3, height, width) float32: 0 on glass, 1 where no light passes."""
     planes = np.ascontiguousarray(pictures.transpose(0, 3, 1, 2), np.float32)
-    return np.maximum(1 - planes / glass.astype(np.float32)[:, None, None], -0.15)  # glare
+    planes *= -1 / glass.astype(np.float32)[:, None, None]
+    planes += 1
+    return planes.clip(-0.15, 1, out=planes)  # glare
 
 
 def window(rgb: np.ndarray, left: int, top: int, side: int, fill: np.ndarray) -> np.ndarray:

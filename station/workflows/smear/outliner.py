@@ -13,6 +13,7 @@ from station.workflows.smear.descriptor import Reading
 _SIDE = 96
 _FIRST_LOOK_UM = 24
 _LEAST_LOOK_UM = 10
+_WELL_FRAMED = 0.75  # of the first look: for so large a cell a second moves its area by under 1%
 _NUCLEUS_LOGIT = 0.7  # even odds draws a blurred nucleus too large
 _LEAST_LOBE = 0.015  # of the cell's area; anything smaller is a granule
 
@@ -69,6 +70,10 @@ def _look(rgb: np.ndarray, glass: np.ndarray, centre: np.ndarray, side: int, vie
     return Cell(left, top, piece + large_pieces(piece * nucleus, _LEAST_LOBE * area))
 
 
+def _meets_edge(parts: np.ndarray) -> bool:
+    return np.count_nonzero(parts[2:-2, 2:-2]) < np.count_nonzero(parts)
+
+
 def outline(rgb: np.ndarray, glass: np.ndarray, point: np.ndarray, mpp: float, views: int = 4) -> Cell | None:
     """A first look finds the cell's extent; a second, framed on the cell, draws it from quarter turns."""
     rough = _look(rgb, glass, point, round(_FIRST_LOOK_UM / mpp), views=1)
@@ -76,4 +81,6 @@ def outline(rgb: np.ndarray, glass: np.ndarray, point: np.ndarray, mpp: float, v
         return None
     diameter = 2 * np.sqrt(np.count_nonzero(rough.parts) / np.pi)
     side = max(1.5 * diameter, 1.15 * max(cv2.boundingRect(rough.parts)[2:]), _LEAST_LOOK_UM / mpp)
+    if views == 1 and _WELL_FRAMED <= side / len(rough.parts) <= 1 and not _meets_edge(rough.parts):
+        return rough
     return _look(rgb, glass, rough.centre, round(side), views)

@@ -4,7 +4,7 @@ import numpy as np
 
 OFFSETS = (2, 3, 4)  # the 5 × 5, 7 × 7 and 9 × 9 neighbourhoods
 SIZE = 5 * len(OFFSETS)
-_DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
+_DIRECTIONS = np.array([(0, 1), (1, 0), (1, 1), (1, -1)])
 _WINDOW, _STEP = 21, 6
 _LEAST_PIXELS = 60
 
@@ -15,20 +15,27 @@ def _windows(length: int) -> np.ndarray:
     return (np.abs(np.arange(length) - centres[:, None]) <= _WINDOW // 2).astype(np.float32)
 
 
-def _window_sums(lightness: np.ndarray, mask: np.ndarray, offset: int) -> np.ndarray:
-    """(windows, 6, 6) sums of the products of: 1, the four opposite pairs of neighbours, and the pixel."""
-    height, width = mask.shape
-    padded = np.full((height + 2 * offset, width + 2 * offset), np.nan, np.float32)
-    padded[offset:-offset, offset:-offset] = np.where(mask, lightness, np.nan)
+def _window_sums(lightness: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """(windows, offsets, 6, 6) sums of the products of: 1, four opposite pairs of neighbours, the pixel."""
+    (height, width), reach = mask.shape, OFFSETS[-1]
+    padded = np.full((height + 2 * reach, width + 2 * reach), np.nan, np.float32)
+    np.copyto(padded[reach:-reach, reach:-reach], lightness, where=mask)
 
     def moved(down: int, right: int) -> np.ndarray:
-        return padded[offset * (1 + down) :, offset * (1 + right) :][:height, :width]
+        return padded[reach + down : reach + down + height, reach + right : reach + right + width]
 
-    pairs = [moved(down, right) + moved(-down, -right) for down, right in _DIRECTIONS]
-    terms = np.stack([np.ones_like(pairs[0]), *pairs, moved(0, 0)])
-    terms = np.where(np.isnan(terms.sum(axis=0)), 0, terms)  # any neighbour outside the mask spoils a pixel
-    sums = _windows(height) @ (terms[:, None] * terms) @ _windows(width).T
-    return sums.reshape(6, 6, -1).transpose(2, 0, 1).astype(np.float64)
+    terms = np.ones((len(OFFSETS), 6, height, width), np.float32)
+    terms[:, 5] = moved(0, 0)
+    for planes, offset in zip(terms, OFFSETS, strict=True):
+        for plane, (down, right) in zip(planes[1:], offset * _DIRECTIONS, strict=False):
+            np.add(moved(down, right), moved(-down, -right), out=plane)
+    np.copyto(terms, 0, where=np.isnan(terms.sum(axis=1, keepdims=True)))  # any neighbour outside spoils it
+    down, across = _windows(height), _windows(width).T
+    sums = np.empty((len(down), across.shape[1], len(OFFSETS), 6, 6))
+    for first in range(6):
+        products = down @ (terms[:, first, None] * terms[:, first:]) @ across
+        sums[..., first, first:] = sums[..., first:, first] = products.transpose(2, 3, 0, 1)
+    return sums.reshape(-1, len(OFFSETS), 6, 6)
 
 
 def _fitted(sums: np.ndarray) -> np.ndarray:
@@ -42,9 +49,9 @@ def _fitted(sums: np.ndarray) -> np.ndarray:
 
 def mrsar(lightness: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The mean (15,) and covariance (15, 15) of the model over the 21 × 21 windows of a nucleus."""
-    sums = [_window_sums(lightness - lightness[mask].mean(), mask, offset) for offset in OFFSETS]
-    pixels = sums[-1][:, 0, 0]
+    sums = _window_sums(lightness - lightness[mask].mean(), mask)
+    pixels = sums[:, -1, 0, 0]
     usable = pixels >= min(_LEAST_PIXELS, pixels.max())
-    vectors = np.hstack([_fitted(one[usable]) for one in sums])
-    covariance = np.cov(vectors, rowvar=False, bias=True) if len(vectors) > 1 else np.zeros((SIZE, SIZE))
-    return vectors.mean(axis=0), covariance
+    vectors = _fitted(sums[usable].reshape(-1, 6, 6)).reshape(-1, SIZE)
+    centred = vectors - (mean := vectors.mean(axis=0))
+    return mean, centred.T @ centred / len(vectors)
