@@ -17,7 +17,7 @@ from station.imaging.frame import Frame
 from station.imaging.quality import judge
 from station.imaging.stillness import Stillness
 from station.workflows.tissue.simulated_slide import build
-from training.public_data import DATA, rows
+from training.public_data import DATA, read, read_mask, rows
 
 # Only the nuclei sets state a scale. The others' are estimated from the size of nuclei or red cells.
 SCALES = {
@@ -37,7 +37,7 @@ MOST_SHARP, MOST_ALTERED = 700, 40
 
 def run():
     cv2.setRNGSeed(0)
-    return _speed() | _focus() | _overlaps() | _false_matches()
+    return _speed() | _focus() | _overlaps() | _false_matches() | _edges()
 
 
 def _pictures(folder, most):
@@ -144,6 +144,23 @@ def _false_matches():
             for placement in overlap.locate_all(new, [each for other, each in signed if other < patient])
         ]
         figures[f"{folder}: false matches"] = f"{sum(found)} of {len(found)}"
+    return figures
+
+
+def _edges():
+    """Fields that do not overlap, of a real section's edge and of single cells, on glass that is burnt out."""
+    skin = cv2.convertScaleAbs(read_picture(DATA / "slides/cmu-1-small-region.svs").rgb, alpha=1.1)
+    tiles = [skin[y : y + 192, x : x + 256] for y in range(0, 2700, 192) for x in range(0, 1900, 256)]
+    kinds = {"edges": [each for each in tiles if 0.02 < (each[..., 1] < 240).mean() < 0.6], "lone cells": []}
+    for row in rows("blood/zheng")[::3]:
+        cell = np.where(read_mask("blood/zheng", row)[..., None], read("blood/zheng", row), np.uint8(255))
+        cell = np.pad(cv2.resize(cell, (96, 96)), ((150, 138), (200, 216), (0, 0)), constant_values=255)
+        kinds["lone cells"].append(cell)
+    figures = {}
+    for kind, pictures in kinds.items():
+        signed = [overlap.signature_of(Frame(np.ascontiguousarray(each))) for each in pictures]
+        found = [bool(each) for at, new in enumerate(signed) for each in overlap.locate_all(new, signed[:at])]
+        figures[f"{kind}: false matches"] = f"{sum(found)} of {len(found)}"
     return figures
 
 

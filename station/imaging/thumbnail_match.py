@@ -24,6 +24,10 @@ SHARED_PIXELS, AGREEMENT = (1000, 2000, 3000, 5000, 10_000, 20_000), (0.86, 0.82
 UNSHIFTED_AGREEMENT = 0.7  # dust and a printed scale bar agree in any two fields
 TURNING_MARGIN = 0.03  # with one more freedom, chance does better
 CLOSE_AGREEMENT = 0.9
+USUAL_ENERGY = 0.3  # of a pixel's detail, at the least, where there is more than glass
+# The edge of a section, a fold or a coverslip agrees with any other, and still does when slid along itself.
+SLIDE_PX, MOST_WHEN_SLID = 4, 0.75
+_SLID = np.hypot(*np.mgrid[-SLIDE_PX : SLIDE_PX + 1, -SLIDE_PX : SLIDE_PX + 1]) >= SLIDE_PX - 1
 HALF_PIXEL = 0.5 + 0.5j  # from a pixel's index to its centre
 FAINTEST_AGREEMENT = 0.15  # that is worth refining
 REFINING = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-3)
@@ -79,8 +83,9 @@ def match_shifted(new: View, earlier: View) -> Match | None:
         down = min(row + earlier.size[1], new.size[1]) - max(row, 0)
         if min(across, down) < SMALLEST_SIDE or across * down < _smallest(new, earlier):
             continue
-        agreement, x, y = _refine(_detail(new), _detail(earlier), column, row)
-        if _is_enough(agreement, across * down, moved=math.hypot(x, y) > 0.5):
+        seen, own, x, y = _refine(_detail(new), _detail(earlier), column, row)
+        if _is_same(seen, own, across * down, moved=math.hypot(x, y) > 0.5):
+            agreement = _correlation(seen, own)
             # A slide that was put back is a degree or so askew.
             askew = match_turned(new, earlier, 1, complex(x, y)) if agreement < CLOSE_AGREEMENT else None
             if askew and askew.agreement > agreement + TURNING_MARGIN:
@@ -105,20 +110,24 @@ def match_turned(new: View, earlier: View, turn: complex, shift: complex) -> Mat
     seen, shared = _carried_back(new, earlier, turn, shift)
     if (size := int(shared.sum())) < _smallest(new, earlier):
         return None
-    match = Match(
-        (earlier.middle - HALF_PIXEL) * turn + shift + HALF_PIXEL, turn, _agreement(seen, earlier, shared)
-    )
+    seen, own = seen * shared, _detail(earlier) * shared
+    match = Match((earlier.middle - HALF_PIXEL) * turn + shift + HALF_PIXEL, turn, _correlation(seen, own))
     moved = abs(match.centre - new.middle) > 2  # the rim of an eyepiece agrees at any turn
-    return match if _is_enough(match.agreement - TURNING_MARGIN, size, moved) else None
+    return match if _is_same(seen, own, size, moved, TURNING_MARGIN) else None
 
 
 def _smallest(new: View, earlier: View) -> float:
     return SMALLEST_SHARE * min(math.prod(new.size), math.prod(earlier.size))
 
 
-def _is_enough(agreement: float, shared_pixels: float, moved: bool) -> bool:
-    needed = np.interp(shared_pixels, SHARED_PIXELS, AGREEMENT)
-    return bool(agreement >= needed and (moved or agreement >= UNSHIFTED_AGREEMENT))
+def _is_same(seen: np.ndarray, own: np.ndarray, pixels: float, moved: bool, margin: float = 0) -> bool:
+    """For the detail of a shared part of so many pixels, as each view shows it. Glass is no evidence."""
+    telling = min(pixels, cv2.norm(seen) * cv2.norm(own) / USUAL_ENERGY)
+    needed = max(np.interp(telling, SHARED_PIXELS, AGREEMENT), 0 if moved else UNSHIFTED_AGREEMENT)
+    if _correlation(seen, own) < needed + margin:
+        return False
+    around = cv2.matchTemplate(np.pad(seen, SLIDE_PX), own, cv2.TM_CCORR)
+    return bool(around[_SLID].max() < MOST_WHEN_SLID * around.max())
 
 
 def _carried_back(new: View, earlier: View, turn: complex, shift: complex) -> tuple[np.ndarray, np.ndarray]:
@@ -157,8 +166,10 @@ def _proposals(new: View, earlier: View) -> Iterator[tuple[int, int]]:
         surface[np.ix_(np.arange(row - 1, row + 2) % height, np.arange(column - 1, column + 2) % width)] = 0
 
 
-def _refine(new: np.ndarray, earlier: np.ndarray, x: int, y: int) -> tuple[float, float, float]:
-    """The correlation of the shared part at the best shift near (x, y), and that shift."""
+def _refine(
+    new: np.ndarray, earlier: np.ndarray, x: int, y: int
+) -> tuple[np.ndarray, np.ndarray, float, float]:
+    """The shared part as each shows it at the best shift near (x, y), and that shift."""
     slack = 2
     left, top = max(x, 0) + slack, max(y, 0) + slack
     right = min(x + earlier.shape[1], new.shape[1]) - slack
@@ -169,14 +180,14 @@ def _refine(new: np.ndarray, earlier: np.ndarray, x: int, y: int) -> tuple[float
         return _correlation(new[top + dy : bottom + dy, left + dx : right + dx], part)
 
     if agreement(0, 0) < FAINTEST_AGREEMENT:
-        return 0.0, x, y
+        return new[top:bottom, left:right], part, x, y
     near = range(-slack, slack + 1)
     scores = np.array([[agreement(dx, dy) for dx in near] for dy in near])
     row, column = np.add(divmod(int(scores[1:-1, 1:-1].argmax()), 3), 1)
     dx = float(column - slack + summit(*scores[row, column - 1 : column + 2]))
     dy = float(row - slack + summit(*scores[row - 1 : row + 2, column]))
     centre = (left + right - 1) / 2 + dx, (top + bottom - 1) / 2 + dy
-    return _correlation(cv2.getRectSubPix(new, part.shape[::-1], centre), part), x + dx, y + dy
+    return cv2.getRectSubPix(new, part.shape[::-1], centre), part, x + dx, y + dy
 
 
 def _correlation(first: np.ndarray, second: np.ndarray) -> float:

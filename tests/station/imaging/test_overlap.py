@@ -120,6 +120,20 @@ def test_different_fields_never_match(workflow, glass):
     assert not any(any(locate_all(new, signatures[:at])) for at, new in enumerate(signatures))
 
 
+def test_the_edge_of_a_section_joins_its_own_neighbours_and_no_other_edge():
+    slide = build_slide("tissue", "high grade", 100)
+    places = [(3, 8), (5, 7), (6, 7), (7, 7), (7, 10), (8, 10), (8, 6), (15, 4), (15, 9)]  # round a hole
+    views = [signature_of(Frame(slide.view(288 * x, 216 * y, 768, 576, 0.5), 0.5)) for y, x in places]
+    joined = {
+        (places[row], places[other])
+        for row, view in enumerate(views)
+        for other, placement in enumerate(locate_all(view, views[:row]))
+        if placement
+    }
+    beside = {((6, 7), (5, 7)), ((8, 10), (7, 10))}
+    assert beside <= joined <= beside | {((7, 7), (6, 7)), ((8, 6), (7, 7))}
+
+
 def test_look_alike_lymphocytes_of_different_patients_never_match(data):
     with (data / "blood/lyon/index.csv").open() as table:
         one_each = {row["patient"]: row["path"] for row in csv.DictReader(table)}
