@@ -143,9 +143,16 @@ def _gather(
 
 @kernel
 def _add_up(labels: np.ndarray, activations: np.ndarray, sums: np.ndarray) -> None:
-    for y in range(labels.shape[0]):
-        for x in range(labels.shape[1]):
-            if labels[y, x]:
-                total, cell = sums[labels[y, x] - 1], activations[y // 4, x // 4]
-                for channel in range(len(total)):
-                    total[channel] += cell[channel]
+    """A run of one label within a cell is added at once."""
+    height, width = labels.shape
+    for y in range(height):
+        run = 0
+        for x in range(width):
+            label = labels[y, x]
+            if label > 0:
+                run += 1
+                if x % 4 == 3 or x + 1 == width or labels[y, x + 1] != label:
+                    weight = np.float32(run)
+                    for channel in range(sums.shape[1]):
+                        sums[label - 1, channel] += weight * activations[y // 4, x // 4, channel]
+                    run = 0

@@ -29,4 +29,6 @@ def levelling(rgb: np.ndarray) -> np.ndarray:
 
 
 def levelled(rgb: np.ndarray, transform: np.ndarray) -> np.ndarray:
-    return cv2.transform(rgb.astype(np.float32), transform)
+    """`rgb` is uint8."""
+    table = np.arange(256)[:, None, None] * transform.diagonal() + transform[:, 3]
+    return cv2.LUT(rgb, table.astype(np.float32))
