@@ -210,6 +210,7 @@ class Capture(Service):
             "objective": self._calibrator.objective(viewfinder.newest if viewfinder else None),
             "automatic": self._automatic.mode == "automatic",
             "survey": self._automatic.mode == "survey",
+            "watches_folder": self._folder is not None,
             "movable": self._virtual() is not None,
             "waiting": waiting,
         }

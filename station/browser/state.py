@@ -42,7 +42,8 @@ def table_of(settings: Settings) -> dict[str, Any]:
 
 def state_of(store: Store, status: Status, crop_sides: CropSides) -> dict[str, Any]:
     capture = status.of("capture").values
-    state = {name: capture.get(name) for name in ("camera", "camera_lost", "automatic", "survey", "movable")}
+    facts = "camera", "camera_lost", "automatic", "survey", "movable", "watches_folder"
+    state = {name: capture.get(name) for name in facts}
     state["standing"] = [
         {"name": each.name, "text": each.detail if each.trouble else each.state}
         for each in status.services

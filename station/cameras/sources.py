@@ -82,7 +82,7 @@ def _path_opener(source: str, start_up: bool) -> Callable[[], Camera]:
     if suffix in SUFFIXES:
         from station.slides.whole_slide import WholeSlide, is_whole_slide
 
-        if suffix == ".svs" or is_whole_slide(path):
+        if suffix == ".svs" or is_whole_slide(path, over_megapixels=0):
             WholeSlide(path)  # which refuses a file that cannot be opened
             return partial(_open_slide, path)
         raise StationError(

@@ -25,7 +25,7 @@ class Level(NamedTuple):
     mpp: float | None
 
 
-def is_whole_slide(path: Path) -> bool:
+def is_whole_slide(path: Path, over_megapixels: float = WHOLE_UP_TO_MEGAPIXELS) -> bool:
     """Whether it is to be read by region."""
     if (suffix := path.suffix.lower()) not in SLIDES_OR_PICTURES:
         return suffix in ONLY_SLIDES
@@ -34,7 +34,7 @@ def is_whole_slide(path: Path) -> bool:
     try:
         with tifffile.TiffFile(path) as tiff:
             page = tiff.pages.first
-            return page.is_tiled and page.imagewidth * page.imagelength > WHOLE_UP_TO_MEGAPIXELS * 1e6
+            return page.is_tiled and page.imagewidth * page.imagelength > over_megapixels * 1e6
     except Exception:  # reading it as a picture will name the fault
         return False
 

@@ -26,7 +26,8 @@ export function drawFrame() {
 }
 
 function actions() {
-  const { camera, automatic, survey, waiting_count } = shown.state;
+  const { camera, automatic, survey, waiting_count, watches_folder } = shown.state;
+  const follows = camera && !watches_folder;
   return [
     waiting_count > 0 &&
       commandButton("dismiss_waiting", `${waiting_count} waiting…`, {
@@ -34,9 +35,9 @@ function actions() {
         title: "Pictures that wait for a case (w)",
       }),
     camera && commandButton("capture", "Capture", { className: "primary" }),
-    camera &&
+    follows &&
       commandButton(automatic ? "automatic_off" : "automatic_on", "Automatic", { ariaPressed: automatic }),
-    camera && commandButton(survey ? "survey_off" : "survey_on", "Survey", { ariaPressed: survey }),
+    follows && commandButton(survey ? "survey_off" : "survey_on", "Survey", { ariaPressed: survey }),
     commandButton("open_case", "Cases…"),
     commandButton("new_case", "New case…"),
     make("button", { onclick: help, title: "Every command and key (?)" }, "Keys…"),

@@ -33,6 +33,10 @@ def test_undo_names_its_step_and_a_double_click_undoes_once(bench, field, page):
     page.dblclick("#undo", delay=100)
     expect(page.locator("#undo")).to_have_text("Undo the capture of field 1")
     assert bench.record().case.note is None and bench.record().fields
+    page.click("#redo")
+    until(lambda: bench.record().case.note == "a note")
+    page.click("#undo")
+    expect(page.locator("#undo")).to_have_text("Undo the capture of field 1")
     page.click("#undo")
     page.get_by_role("button", name="Fields (0)").click()
     page.get_by_role("button", name="Bring back field.png").click()
@@ -90,6 +94,13 @@ def test_a_signature_is_for_what_the_dialog_showed_and_typing_is_kept(bench, fie
     )
     expect(page.locator(".options :checked")).to_have_count(0)
     expect(page.get_by_label("Name of the new class")).to_be_hidden()
+    page.keyboard.press("Escape")
+
+    page.get_by_role("button", name="Amend…").click()
+    page.get_by_label("Diagnosis").fill("low grade")
+    page.get_by_label("Reason").fill("a second opinion")
+    button(page, COMMANDS["amend"].title).click()
+    until(lambda: bench.record().case.diagnosis == "low grade")
 
 
 def test_a_dialog_keeps_to_its_case_and_typed_markup_stays_text(bench, page):
@@ -137,6 +148,7 @@ def test_waiting_pictures_are_taken_one_by_one(bench, open_page):
     page = open_page()
     page.get_by_role("button", name="2 waiting…").click()
     expect(page.locator("#standing")).to_contain_text("capture")
+    expect(page.locator("#actions button", has_text=re.compile("Survey|Automatic"))).to_have_count(0)
     page.wait_for_function(
         "() => [...document.querySelectorAll('.waiting img')].every((each) => each.naturalWidth)"
     )
