@@ -1,7 +1,10 @@
 """A case's maps as a pyramidal OME-TIFF, one image for each, written a tile at a time."""
 
 import math
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import product
 from typing import IO, Any
 
 import imagecodecs
@@ -14,7 +17,7 @@ from station.record.map_picture import GLASS, MapPainter
 from station.record.maps import MapRecord
 from station.store.store import Store
 
-TILE = 512
+TILE, TILES_AHEAD = 512, 8
 MOST_GIGAPIXELS = 20
 
 
@@ -22,18 +25,21 @@ def write_map(store: Store, record: CaseRecord, file: IO[bytes]) -> None:
     """Lossless, at the scale of each map's finest field. It names neither case nor patient."""
     if not record.maps:
         raise StationError("the case has no field, so it has no map")
-    painter, glass = MapPainter(), _encoded(np.full((TILE, TILE, 3), GLASS, np.uint8))
+    painter, compressor = MapPainter(), ThreadPoolExecutor(1)
+    glass = compressor.submit(_encoded, np.full((TILE, TILE, 3), GLASS, np.uint8))
 
     def tiles(chart: MapRecord, pitch: float, width: int, height: int) -> Iterator[bytes]:
-        for top in range(0, height, TILE):
-            for left in range(0, width, TILE):
-                corner = chart.bounds[0] + left * pitch, chart.bounds[1] + top * pitch
-                rgb = painter.paint(store, chart, record.fields, corner, pitch, (TILE, TILE))
-                yield glass if rgb is None else _encoded(rgb)
+        ahead: deque[Future[bytes]] = deque()  # one tile is compressed while the next is painted
+        for top, left in product(range(0, height, TILE), range(0, width, TILE)):
+            corner = chart.bounds[0] + left * pitch, chart.bounds[1] + top * pitch
+            rgb = painter.paint(store, chart, record.fields, corner, pitch, (TILE, TILE))
+            ahead.append(glass if rgb is None else compressor.submit(_encoded, rgb))
+            if len(ahead) > TILES_AHEAD:
+                yield ahead.popleft().result()
+        yield from (each.result() for each in ahead)
 
-    with tifffile.TiffWriter(
-        tifffile.FileHandle(file, "wb", name="map.ome.tif"), bigtiff=True, ome=True
-    ) as tiff:
+    handle = tifffile.FileHandle(file, "wb", name="map.ome.tif")
+    with compressor, tifffile.TiffWriter(handle, bigtiff=True, ome=True) as tiff:
         for chart in record.maps:
             finest, (left, top, right, bottom) = min(each.pose.zoom for each in chart.fields), chart.bounds
             full = max(round((right - left) / finest), 1), max(round((bottom - top) / finest), 1)

@@ -75,6 +75,4 @@ def _lay(canvas: np.ndarray, rgb: np.ndarray, pose: Pose) -> None:
     matrix = np.array([[factor.real, -factor.imag, origin.real], [factor.imag, factor.real, origin.imag]])
     size = part.shape[1], part.shape[0]
     inside = cv2.warpAffine(np.ones(rgb.shape[:2], np.uint8), matrix, size, flags=cv2.INTER_NEAREST)
-    np.copyto(
-        part, cv2.warpAffine(rgb, matrix, size, borderMode=cv2.BORDER_REPLICATE), where=inside[..., None] > 0
-    )
+    cv2.copyTo(cv2.warpAffine(rgb, matrix, size, borderMode=cv2.BORDER_REPLICATE), inside, part)
