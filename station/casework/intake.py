@@ -50,7 +50,7 @@ class Candidate:
 class Intake:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._atlas = Atlas(store.fields.signature)
+        self._atlas = Atlas(self._signature)
         self._known = 0, 0, 0.0  # its case, the count of its fields, and the sum of their ids
 
     def atlas(self, case: Case) -> Atlas:
@@ -69,6 +69,11 @@ class Intake:
                 self._atlas.reset(fields.of(case))
             self._known = now
         return self._atlas
+
+    def _signature(self, field_id: int) -> Signature | None:
+        """Blank glass can join nothing, and every later field would be compared with it."""
+        field = self._store.fields.get(field_id)
+        return self._store.fields.signature(field_id) if field and field.quality.tissue else None
 
     def check_room(self, case: Case) -> None:
         if (limit := self._store.settings.queue_limit) <= self._store.fields.count_pending():
