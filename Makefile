@@ -17,9 +17,13 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-figures: .venv/installed-dev
+figures: .venv/installed-dev .venv/peers
 	$(INSTALL) --editable '.[peers]'
 	$(BIN)/python -m benchmarks
+
+# Apart, since nyxus brings pandas, which sqlite-utils would then load in every process that is timed.
+.venv/peers: | $(BIN)/pip
+	$(INSTALL) --target $@ nyxus
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

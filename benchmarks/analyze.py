@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.common import seconds
+from benchmarks.common import PEERS, seconds
 from benchmarks.features import NYXUS_FEATURES, fields
 from station.imaging.encode import encode_jpeg
 from tests.running import Station
@@ -14,7 +14,7 @@ from training.public_data import SHARED
 
 PEER = f"""
 import sys
-sys.path.insert(0, {str(SHARED)!r})
+sys.path += {[str(SHARED), PEERS]!r}
 import numpy, nyxus, PIL.Image, yardstick
 measurer = nyxus.Nyxus({NYXUS_FEATURES!r}, n_feature_calc_threads=1, coarse_gray_depth=16)
 for path in sys.argv[1:]:

@@ -1,4 +1,4 @@
-"""Commands and screens on usual inputs and on very large ones: many cases, a long case, a large field."""
+"""Commands and screens on usual inputs and on very large ones: many cases, and a large field."""
 
 import shutil
 import statistics
@@ -86,21 +86,6 @@ def browser_s(station):
         return seconds(lambda: (page.goto(read_address(station.home).url), wait_until_drawn(page)))
 
 
-def long_case(station, folder, workflow):
-    station.send("new_case", "long")
-    figures = {}
-    for number in range(1, 201):
-        file = draw_field(folder / "field.png", None, number, workflow, size=(768, 576))
-        if number in (20, 200):
-            station.settled()
-            figures[f"{number} fields"] = {"capture s": capture_s(station, *file)} | reading_s(
-                station, folder
-            )
-        else:
-            station.capture(*file)
-    return figures
-
-
 def large_fields(station, folder, workflow):
     figures, slide = {}, build_slide(workflow)
     for name, size in (("2 megapixels", (1728, 1152)), ("20 megapixels", (5472, 3648))):
@@ -122,6 +107,5 @@ def run():
             (name, method) for name, each in DECLARATIONS.items() for method in each.methods
         ):
             with trained_station(folder / f"{workflow} {method}", workflow, method) as station:
-                found = long_case(station, folder, workflow) | large_fields(station, folder, workflow)
-            figures[f"{workflow}, {method}"] = found
+                figures[f"{workflow}, {method}"] = large_fields(station, folder, workflow)
         return figures

@@ -2,13 +2,17 @@
 
 import runpy
 import statistics
+import sys
 import time
 from itertools import cycle
+from pathlib import Path
 
 import numpy as np
 
 from station.imaging.frame import Frame
 from training.public_data import SHARED, read, read_mask, rows
+
+PEERS = str(Path(sys.prefix, "peers"))  # see the Makefile
 
 
 def median_ms(work, repeats=15):

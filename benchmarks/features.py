@@ -1,14 +1,14 @@
 """Microseconds a nucleus on one core: all our features, beside fewer by nyxus and scikit-image."""
 
+import sys
 import time
 
 import cv2
 import numpy as np
-from nyxus import Nyxus
 from skimage.feature import graycomatrix, graycoprops
 from skimage.measure import regionprops
 
-from benchmarks.common import monuseg
+from benchmarks.common import PEERS, monuseg
 from station.imaging.frame import Frame
 from station.workflows.tissue.settings import TissueSettings
 from station.workflows.tissue.workflow import build
@@ -57,6 +57,9 @@ def cpu_seconds(work, *arguments):
 
 def run():
     default, paper = build(TissueSettings()), build(TissueSettings(method="paper"))
+    sys.path.append(PEERS)
+    from nyxus import Nyxus
+
     nyxus = Nyxus(NYXUS_FEATURES, n_feature_calc_threads=1, coarse_gray_depth=16)
     seconds, nuclei = np.zeros(4), 0
     for frame in fields():
