@@ -60,14 +60,16 @@ def read_back(network, path, pictures):
 
 
 def train(network, loss_of_batch, steps, rate):
-    """AdamW on a cosine schedule."""
+    """AdamW on a cosine schedule, in 16 bits where the processor has them."""
+    halved = torch.cpu.get_capabilities().get("avx512_bf16", False)
     network.to(memory_format=torch.channels_last).train()
     learning = [each for each in network.parameters() if each.requires_grad]
     optimiser, losses = torch.optim.AdamW(learning, weight_decay=0.05, betas=(0.9, 0.98), fused=True), []
     for step in range(1, steps + 1):
         progress = step / (steps + 1)
         optimiser.param_groups[0]["lr"] = rate * min(progress * 25, (1 + math.cos(math.pi * progress)) / 2)
-        loss = loss_of_batch()
+        with torch.autocast("cpu", enabled=halved):
+            loss = loss_of_batch()
         optimiser.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(learning, 2)
