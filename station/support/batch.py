@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from typing import Any, TypeVar
 
 from station.errors import StationError
-from station.support.processes import die_with_parent
+from station.support.processes import die_with_parent, keep_freed_memory
 
 Tag = TypeVar("Tag")
 Progress = Callable[[str, int, int], None]  # the step, how much is done, and of how much
@@ -48,6 +48,7 @@ class Workers:
 
 def _start_worker(parent_pid: int) -> None:
     die_with_parent(parent_pid)
+    keep_freed_memory()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent reports the interruption, once
 
 
