@@ -148,7 +148,7 @@ def _false_matches():
 
 
 def _edges():
-    """Fields that do not overlap, of a real section's edge and of single cells, on glass that is burnt out."""
+    """Fields that do not overlap, of a real section's edge and of single cells, on burnt-out glass."""
     skin = cv2.convertScaleAbs(read_picture(DATA / "slides/cmu-1-small-region.svs").rgb, alpha=1.1)
     tiles = [skin[y : y + 192, x : x + 256] for y in range(0, 2700, 192) for x in range(0, 1900, 256)]
     kinds = {"edges": [each for each in tiles if 0.02 < (each[..., 1] < 240).mean() < 0.6], "lone cells": []}

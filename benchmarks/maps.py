@@ -95,10 +95,17 @@ def overlap_ms(desk):
 
 
 def survey_of_a_video(folder, canvas):
-    """Through the daemon and its video source, against `analyze` of the same area."""
-    path = hand_path(serpentine(canvas.shape[1::-1], SIZE), 0.7 * SIZE[0], rest_s=3)
+    """Through the daemon and its video source, against `analyze` of the same area.
+
+    That is pictured twice: as it is, and at rest through the simulated camera's blur, noise and JPEG.
+    """
+    folder.mkdir()
+    path = hand_path(serpentine(size := canvas.shape[1::-1], SIZE), 0.7 * SIZE[0], rest_s=3)
     video = StageCamera(canvas, MPP, SIZE, path).record(folder / "stage.avi")
-    (folder / "whole.png").write_bytes(encode_png(canvas))
+    wholes = {
+        "clean": canvas,
+        "through the camera": StageCamera(canvas, MPP, size, hand_path([0], 1)).view(0),
+    }
     with Station(folder / "video") as station:
         station.start(video).send("new_case", "video")
         until(lambda: station.send("scale", str(MPP), objective="20"))
@@ -106,12 +113,11 @@ def survey_of_a_video(folder, canvas):
         time.sleep(path[0][-1] + 1)  # it plays round and round
         station.send("survey_off")
         record = station.record()
-        whole = station.json("analyze", folder / "whole.png", "--mpp", MPP)["measured"]
-    return {
-        "survey": record.assessment.count,
-        "analyze": whole,
-        "maps": [each.summary for each in record.maps],
-    }
+        figures = {"survey": record.assessment.count, "maps": [each.summary for each in record.maps]}
+        for name, rgb in wholes.items():
+            (whole := folder / "whole.png").write_bytes(encode_png(rgb))
+            figures[f"analyze, {name}"] = station.json("analyze", whole, "--mpp", MPP)["measured"]
+    return figures
 
 
 def run():
@@ -126,5 +132,6 @@ def run():
             "a loop": loops(desk, tumours),
             "wrongly joined": wrongly_joined(desk),
             "placing a field, CPU ms": overlap_ms(desk),
-            "a survey of skin": survey_of_a_video(Path(name), skin),
+            "a survey of skin": survey_of_a_video(Path(name, "skin"), skin),
+            "a survey of tumours": survey_of_a_video(Path(name, "tumours"), tumours[:1000, :1500].copy()),
         }

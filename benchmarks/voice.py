@@ -1,6 +1,6 @@
-"""Recognition on voices that it was not tuned to, then the tone's delay and the cost in the real audio loop.
+"""The tone's delay, and the cost of listening, in the real audio loop.
 
-Needs `station voice install`, piper-tts, and Debian's espeak-ng, flite, pulseaudio and pocketsphinx-testdata.
+Needs `station voice install`, and Debian's espeak-ng, flite and pulseaudio.
 """
 
 import itertools
@@ -21,14 +21,6 @@ from tests.running import Station, until
 
 
 def run():
-    figures = audio_loop()
-    for engine, parts in accuracy.MEASURED.items():
-        for part in parts:
-            figures |= {f"{engine}: {name}": value for name, value in part(engine).items()}
-    return figures
-
-
-def audio_loop():
     with (
         Room() as room,
         tempfile.TemporaryDirectory() as home,
