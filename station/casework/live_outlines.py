@@ -39,7 +39,8 @@ def moved(outlines: Outlines, shift: complex) -> Outlines:
 def centred_in(outlines: Outlines, region: Region) -> Outlines:
     lowest, highest = _extents(outlines)
     centres = (lowest + highest) // 2 - (region.x, region.y)
-    return _only(outlines, ((centres >= 0) & (centres < (region.width, region.height))).all(axis=1))
+    inside: np.ndarray = (centres >= 0) & (centres < (region.width, region.height))
+    return _only(outlines, inside[:, 0] & inside[:, 1])
 
 
 def whole_in(outlines: Outlines, width: int, height: int) -> Outlines:

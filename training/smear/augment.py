@@ -89,6 +89,49 @@ def with_other_cytoplasm(random, stain, parts):
     return stain + cv2.transform(cytoplasm, np.diag(np.maximum(dark - pale, 0) * random.uniform(0.05, 0.4)))
 
 
+def _grid(side):
+    return np.dstack(np.meshgrid(*[np.arange(side, dtype=np.float32)] * 2))
+
+
+def dragged(random, side, knots, spread_px):
+    """A map for `remapped` that bends a square smoothly."""
+    drag = random.normal(0, spread_px, (knots, knots, 2)).astype(np.float32)
+    return _grid(side) + cv2.resize(drag, (side, side), interpolation=cv2.INTER_CUBIC)
+
+
+def widened(side, beyond_px, factor):
+    """A map that stretches what lies farther than `beyond_px` from the middle."""
+    offsets = _grid(side) - (side - 1) / 2
+    radius = np.hypot(*offsets.transpose(2, 0, 1))[..., None]
+    return np.float32(offsets * np.minimum(1, (beyond_px + (radius - beyond_px) / factor) / radius)) + (
+        (side - 1) / 2
+    )
+
+
+def remapped(stain, parts, places):
+    return (
+        cv2.remap(stain, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT),
+        cv2.remap(parts, places, None, cv2.INTER_NEAREST),
+    )
+
+
+def dented(random, stain, parts, radius_px, red_cell_px):
+    """Red cells press into the cell from several sides, as in a thick film."""
+    colour = log_uniform(random, 0.3, 1.3) * np.exp(random.normal([-0.3, 0, 0], 0.15))
+    for angle in random.uniform(0, 2 * np.pi, random.integers(2, 7)):
+        away = (radius_px * random.uniform(0.72, 1) + red_cell_px) * np.array([np.cos(angle), np.sin(angle)])
+        centre = (len(parts) / 2 + away).astype(int).tolist()
+        disc = cv2.circle(np.zeros_like(parts), centre, round(red_cell_px), 1, -1) * (parts != 2)
+        stain = stain + soft(disc) * (np.float32(colour * random.uniform(0.85, 1.15)) - stain)
+    return stain
+
+
+def with_eosin(random, stain, parts):
+    """A neutrophil's cytoplasm in a rapid stain: as orange as an eosinophil's, but without its granules."""
+    eosin = random.uniform(0.15, 0.65) * np.exp(random.normal([-0.9, 0, -0.1], 0.2))
+    return stain + soft(parts == 1) * (np.float32(eosin) + stain * random.uniform(0, 0.6))
+
+
 def photograph(random, stain, strength, blur_px):
     """Optical density through a random stain and camera, as the (3, side, side) input of a network."""
     mixing = np.diag(np.exp(random.normal(0, 0.3 * strength, 3))) + random.normal(0, 0.13 * strength, (3, 3))
@@ -101,7 +144,7 @@ def photograph(random, stain, strength, blur_px):
     if (chance := random.random()) < 0.6:
         light = cv2.GaussianBlur(light, (0, 0), 0.3 + blur_px * random.random() ** 1.5)
     elif chance < 0.75:
-        amount = random.uniform(0, 1) * strength
+        amount = random.uniform(0, 1) * (0.6 + strength)
         light = cv2.addWeighted(light, 1 + amount, cv2.GaussianBlur(light, (0, 0), 1.2), -amount, 0)
     light = cv2.scaleAdd(patch_of(random, _NOISE, len(light)), 0.025 * random.random() ** 2, light)
     light = cv2.scaleAdd(

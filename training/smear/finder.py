@@ -57,7 +57,7 @@ def sample(random, kinds, sections, side):
     """(picture, heat, [log scale, whether the heat is known, whether it is tissue])."""
     log_scale = random.normal(0, 0.22) if random.random() < 0.6 else random.uniform(-1.7, 1.6)
     if tissue := random.random() < 0.16:
-        film, log_scale = pick(random, sections), random.uniform(-1.3, 1.3)
+        film, log_scale = pick(random, sections), random.uniform(-1.3, 2)
     else:
         film = pick(random, pick(random, kinds))
     mpp = WORKING_MPP * np.exp(log_scale)

@@ -13,8 +13,9 @@ from training.smear.sources import LABORATORIES, MPP
 
 # How often each class is shown, against 1 for the rest. Platelets are learnt at once.
 EFFORT = {"neutrophil": 1.6, "lymphocyte": 2, "monocyte": 1.8, "eosinophil": 1.2, "blast": 1.3}
-EFFORT |= {"basophil": 0.8, "erythroblast": 0.6, "platelet": 0.3, DAMAGED: 0.3, NO_CELL: 0.6, TISSUE: 0.4}
+EFFORT |= {"basophil": 0.8, "erythroblast": 0.6, "platelet": 0.3, DAMAGED: 0.3, NO_CELL: 0.6, TISSUE: 0.6}
 TRUST = {"drawn": 0.5, "bccd": 0.7, "bcisc": 1.3}  # how often a source is shown likewise
+_RED_CELL_UM = 7.2
 
 
 def nucleus_density(cell):
@@ -51,9 +52,27 @@ class Scenes:
     def zoom(self, spread=0.11):
         return SIDE * MPP / FIELD_UM * np.exp(self.random.normal(0, spread))
 
-    def of_cell(self, cell, crowded, zoom):
+    def reshaped(self, cell, stain, parts, radius_px):
+        """Cells bend round their neighbours, and a reactive lymphocyte spreads its cytoplasm."""
+        random = self.random
+        if cell.label == "lymphocyte" and random.random() < 0.25:
+            places = augment.widened(SIDE, 0.85 * radius_px, random.uniform(1.5, 3.5))
+            stain, parts = augment.remapped(stain, parts, places)
+        if random.random() < 0.35:
+            stain, parts = augment.remapped(stain, parts, augment.dragged(random, SIDE, 6, 1.8))
+        if random.random() < 0.2:
+            stain = augment.dented(random, stain, parts, radius_px, _RED_CELL_UM / 2 * SIDE / FIELD_UM)
+        if cell.label == "neutrophil" and random.random() < 0.2:
+            stain = augment.with_eosin(random, stain, parts)
+        if random.random() < 0.25:
+            stain = stain * augment.log_uniform(random, 0.7, 1.8)
+        return stain, parts
+
+    def of_cell(self, cell, crowded, zoom, reshape=False):
         random = self.random
         stain, parts = view_of(random, cell, zoom, SIDE, random.normal(0, 1.5, 2), stretch=0.03)
+        if reshape:
+            stain, parts = self.reshaped(cell, stain, parts, cell.diameter_px * zoom / 2)
         if random.random() < 0.4 and (parts == 1).any() and (parts == 2).any():
             stain = augment.with_other_cytoplasm(random, stain, parts)
         if random.random() < 0.6:  # towards another laboratory's stain
@@ -77,10 +96,8 @@ class Scenes:
         random, zoom = self.random, self.zoom()
         cell = pick(random, pick(random, self.lymphocytes))
         stain, parts = view_of(random, cell, zoom * random.uniform(1.3, 1.9), SIDE, 0, stretch=0.2)
-        drag = cv2.resize(random.normal(0, 4, (9, 9, 2)).astype(np.float32), (SIDE, SIDE))
-        grid = np.dstack(np.meshgrid(*[np.arange(SIDE, dtype=np.float32)] * 2))
         bare = stain * augment.soft(parts == 2, random.uniform(1, 3)) * random.uniform(0.35, 0.7)
-        bare = cv2.remap(bare, grid + drag, None, cv2.INTER_LINEAR)
+        bare = cv2.remap(bare, augment.dragged(random, SIDE, 9, 4), None, cv2.INTER_LINEAR)
         return np.maximum(bare, red_cells(random, self.fields, zoom, SIDE) * (bare[..., 1:2] < 0.1))
 
     def of_no_cell(self):
@@ -96,7 +113,11 @@ class Scenes:
         rgb, mpp = pick(self.random, self.sections)
         places = self.random.uniform(0.12, 0.88, (12, 2)) * rgb.shape[1::-1]
         centre = min(places, key=lambda place: rgb[int(place[1]), int(place[0]), 0])
-        matrix = augment.placement(self.random, centre, self.zoom(0.35) * mpp / MPP, SIDE)
+        zoom = self.zoom(0.35) * mpp / MPP
+        if self.random.random() < 0.4:  # from afar, a gland can pass for one cell
+            zoom = SIDE / len(rgb) * augment.log_uniform(self.random, 0.5, 3)
+            rgb = cv2.blur(rgb, (max(round(0.5 / zoom), 1),) * 2)
+        matrix = augment.placement(self.random, centre, zoom, SIDE)
         return augment.density(augment.warp_picture(rgb, matrix, SIDE, cv2.BORDER_REFLECT))
 
     def photographed(self, stain, strength):
@@ -115,7 +136,8 @@ class Scenes:
             zoom = self.zoom() * (self.random.uniform(0.8, 1) if label == "blast" else 1)
             # Large lymphocytes are the rarer and the harder, so the larger of two is shown.
             drawn = [pick(self.random, self.groups[key]) for _ in range(1 + (label == "lymphocyte"))]
-            stain = self.of_cell(max(drawn, key=lambda cell: cell.diameter_px), name == "marrow", zoom)
+            cell = max(drawn, key=lambda cell: cell.diameter_px)
+            stain = self.of_cell(cell, name == "marrow", zoom, reshape=label != "platelet")
         else:
             stain = {DAMAGED: self.of_smudge, NO_CELL: self.of_no_cell, TISSUE: self.of_tissue}[label]()
         return self.photographed(stain, max(self.random.uniform(-0.4, 1), 0)), OUTPUTS.index(label)

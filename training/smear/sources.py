@@ -128,7 +128,7 @@ class Sources(NamedTuple):
 
     def tissue(self):
         """H&E sections, each with its own µm/px."""
-        chosen = [("nuinsseg", 3, 0.2), ("tnbc", 1, 0.25), ("consep", 1, 0.25), ("brca-m2c", 1, 0.5)]
+        chosen = [("nuinsseg", 2, 0.2), ("tnbc", 1, 0.25), ("consep", 1, 0.25), ("brca-m2c", 1, 0.5)]
         return [
             (balanced(read(f"nuclei/{name}", row)), mpp)
             for name, step, mpp in chosen

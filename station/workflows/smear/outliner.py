@@ -71,7 +71,7 @@ def _look(rgb: np.ndarray, glass: np.ndarray, centre: np.ndarray, side: int, vie
 
 
 def _meets_edge(parts: np.ndarray) -> bool:
-    return np.count_nonzero(parts[2:-2, 2:-2]) < np.count_nonzero(parts)
+    return bool(np.count_nonzero(parts[2:-2, 2:-2]) < np.count_nonzero(parts))
 
 
 def outline(rgb: np.ndarray, glass: np.ndarray, point: np.ndarray, mpp: float, views: int = 4) -> Cell | None:

@@ -9,7 +9,9 @@ TISSUE_SECTION = "this looks like a tissue section, not a blood smear"
 _LEAST_SIDE_PX = 24
 _COARSEST_MPP = 0.8
 _FINEST_MPP = 0.005
-_MOST_TISSUE = -3
+_MOST_TISSUE = -1  # the finder's logit from which no cell need be looked at
+_MOST_JOINT_TISSUE = -7  # the sum of that logit and the descriptor's
+_CHANCE_WITHOUT_CELLS = 0.02
 
 
 def of_picture(rgb: np.ndarray, glass: np.ndarray) -> str | None:
@@ -36,3 +38,10 @@ def of_survey(survey: Survey, stated: float | None) -> str | None:
             f"the cells are far too {size} for {stated:.3g} µm per pixel; they suggest about {survey.mpp:.2g}"
         )
     return None
+
+
+def of_cells(survey: Survey, tissue_chances: list[float]) -> str | None:
+    """The less the film's structure vouches for it, the less its cells may look like tissue."""
+    chance = np.mean(tissue_chances or [_CHANCE_WITHOUT_CELLS])
+    most = 1 / (1 + np.exp(max(survey.tissue - _MOST_JOINT_TISSUE, 0)))
+    return TISSUE_SECTION if chance > most else None

@@ -152,8 +152,8 @@ def search(frame: Frame, region: Region | None, added: Sequence[Region] = ()) ->
     if found.of_one_cell and not found.has_cell_at(middle_of(inside)):
         # Someone framed this spot, so a platelet or a cell that the finder passed over counts here.
         _add_found(found, taken, middle_of(inside), _FRAMED_HEAT, _LEAST_FRAMED_UM2)
-    if found.cells and np.mean([_chance(cell, TISSUE) for cell in found.cells]) > 0.5:
-        return found._replace(cells=[], problem=refusals.TISSUE_SECTION)
+    if problem := refusals.of_cells(survey, [_chance(cell, TISSUE) for cell in found.cells]):
+        return found._replace(cells=[], problem=problem)
     if found.of_one_cell and found.cells:  # the scraps of neighbours at the picture's edge cannot be judged
         central = found.central
         found.cells[:] = [cell for cell in found.cells if cell is central or not _at_edge(cell, taken)]

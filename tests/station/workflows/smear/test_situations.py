@@ -9,7 +9,6 @@ from benchmarks.smear_finding import WORKFLOW, finding
 from benchmarks.smear_types import cells_of, judged
 from station.imaging.frame import Frame
 from station.workflows.smear import columns, lighting
-from station.workflows.smear.cell_types import OUTPUTS
 from training.public_data import read, rows
 
 
@@ -22,8 +21,7 @@ def test_deeply_stained_red_cells_are_not_leukocytes(data):
 
 
 def test_a_close_film_on_green_glass_is_not_tissue(data):
-    (chances,) = reported(data, "smear-called-tissue.png").values[:, columns.CHANCES]
-    assert OUTPUTS[chances.argmax()] == "lymphocyte"
+    assert reported(data, "smear-called-tissue.png").categories("type") == ["lymphocyte"]
 
 
 @pytest.mark.parametrize("name", ["smear-eyepiece", "precipitate"])
@@ -49,6 +47,12 @@ def test_a_cell_that_the_eyepiece_cuts_in_half_is_known_to_be_cut(data):
 def test_a_section_is_never_a_basophil(data):
     rgb = cv2.imread(str(data / "grading/bladder/images/LP1_709420.jpg"), cv2.IMREAD_COLOR_RGB)
     assert "tissue section" in WORKFLOW.segment(Frame(rgb)).problem
+
+
+@pytest.mark.parametrize("name", ["156_596466", "197_243770", "197_038781", "757_937807", "184_525737"])
+def test_a_gland_seen_from_afar_is_not_one_large_cell(data, name):
+    (row,) = (row for row in rows("grading/colon-ebhi") if name in row["path"])
+    assert WORKFLOW.segment(Frame(read("grading/colon-ebhi", row))).problem
 
 
 @pytest.mark.parametrize(("name", "least"), [("aslan", 0.9), ("eyepiece", 0.8)])
