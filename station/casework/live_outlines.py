@@ -39,13 +39,12 @@ def moved(outlines: Outlines, shift: complex) -> Outlines:
 def centred_in(outlines: Outlines, region: Region) -> Outlines:
     lowest, highest = _extents(outlines)
     centres = (lowest + highest) // 2 - (region.x, region.y)
-    inside: np.ndarray = (centres >= 0) & (centres < (region.width, region.height))
-    return _only(outlines, inside[:, 0] & inside[:, 1])
+    return _only(outlines, ((centres >= 0) & (centres < (region.width, region.height))).all(axis=1))
 
 
 def whole_in(outlines: Outlines, width: int, height: int) -> Outlines:
     lowest, highest = _extents(outlines)
-    return _only(outlines, ((lowest >= 0) & (highest < (width, height))).all(axis=1))
+    return _only(outlines, np.asarray(((lowest >= 0) & (highest < (width, height))).all(axis=1)))
 
 
 def joined(parts: Sequence[Outlines]) -> Outlines:

@@ -21,7 +21,7 @@ from training.smear import loop
 from training.smear.resnet import Stages
 from training.smear.scenes import Scenes
 
-STEPS, RATE = 3000, 1.5e-3
+STEPS, RATE = 12_000, 1.5e-3
 HALF, POOLED = LEARNED_SIZE // 2, 128 + 256
 
 

@@ -64,8 +64,10 @@ class Scenes:
             stain = augment.dented(random, stain, parts, radius_px, _RED_CELL_UM / 2 * SIDE / FIELD_UM)
         if cell.label == "neutrophil" and random.random() < 0.2:
             stain = augment.with_eosin(random, stain, parts)
-        if random.random() < 0.25:
-            stain = stain * augment.log_uniform(random, 0.7, 1.8)
+        if random.random() < 0.3:
+            stain = stain * augment.log_uniform(random, 0.45, 1.8)
+        if random.random() < 0.15:  # faded towards grey
+            stain = cv2.transform(stain, np.eye(3) + random.uniform(0.2, 0.7) * (1 / 3 - np.eye(3)))
         return stain, parts
 
     def of_cell(self, cell, crowded, zoom, reshape=False):
@@ -134,8 +136,9 @@ class Scenes:
         if key in self.groups:
             # The lymphoblasts of blood are smaller than these blasts of the marrow.
             zoom = self.zoom() * (self.random.uniform(0.8, 1) if label == "blast" else 1)
-            # Large lymphocytes are the rarer and the harder, so the larger of two is shown.
-            drawn = [pick(self.random, self.groups[key]) for _ in range(1 + (label == "lymphocyte"))]
+            # Large lymphocytes are the rarer and the harder, so often the larger of two is shown.
+            count = self.random.integers(1, 3) if label == "lymphocyte" else 1
+            drawn = [pick(self.random, self.groups[key]) for _ in range(count)]
             cell = max(drawn, key=lambda cell: cell.diameter_px)
             stain = self.of_cell(cell, name == "marrow", zoom, reshape=label != "platelet")
         else:

@@ -7,7 +7,7 @@ import numpy as np
 from station.imaging.resize import resized
 from station.workflows.learning.discriminant import probabilities
 from station.workflows.smear import networks
-from station.workflows.smear.cell_types import OUTPUTS
+from station.workflows.smear.cell_types import OUTPUTS, PLATELET
 from station.workflows.smear.crops import absorbed, window
 
 FIELD_UM = 19.2  # the crop has a fixed true size, so that the network sees how large a cell is
@@ -23,6 +23,7 @@ _RARITY = {
     "erythroblast": 1.2,
 }
 _PRIOR = -np.array([_RARITY.get(name, 0) for name in OUTPUTS], np.float32)
+_FOUND_PRIOR = _PRIOR - 3 * (np.array(OUTPUTS) == PLATELET)  # the finder learnt to pass over platelets
 
 
 class Reading(NamedTuple):
@@ -33,16 +34,19 @@ class Reading(NamedTuple):
         return float(self.chances[OUTPUTS.index(output)])
 
 
-def describe(rgb: np.ndarray, glass: np.ndarray, centre: np.ndarray, mpp: float) -> Reading:
-    """Of the cell at (x, y). A doubtful one is seen in four turns and mirror images."""
+def describe(
+    rgb: np.ndarray, glass: np.ndarray, centre: np.ndarray, mpp: float, framed: bool = True
+) -> Reading:
+    """Of the cell at (x, y), which a person framed or the finder found. A doubtful one gets four views."""
+    prior = _PRIOR if framed else _FOUND_PRIOR
     side = max(round(FIELD_UM / mpp), 2)
     left, top = (round(value - (side - 1) / 2) for value in centre)
     crop = resized(window(rgb, left, top, side, glass), SIDE, SIDE)
     logits, learned = networks.run("descriptor", absorbed(crop[None], glass))
-    if probabilities(logits + _PRIOR).max() < _PLAIN:
+    if probabilities(logits + prior).max() < _PLAIN:
         across = crop.swapaxes(0, 1)
         more = networks.run(
             "descriptor", absorbed(np.stack([crop[::-1, ::-1], across, across[::-1, ::-1]]), glass)
         )
         logits, learned = np.vstack([logits, more[0]]), np.vstack([learned, more[1]])
-    return Reading(probabilities(logits + _PRIOR).mean(axis=0), learned.mean(axis=0))
+    return Reading(probabilities(logits + prior).mean(axis=0), learned.mean(axis=0))

@@ -1,5 +1,6 @@
 """Why a picture cannot be read as a blood smear."""
 
+import cv2
 import numpy as np
 
 from station.imaging.resize import resized
@@ -12,6 +13,8 @@ _FINEST_MPP = 0.005
 _MOST_TISSUE = -1  # the finder's logit from which no cell need be looked at
 _MOST_JOINT_TISSUE = -7  # the sum of that logit and the descriptor's
 _CHANCE_WITHOUT_CELLS = 0.02
+_CLOSE_UP_UM, _CLOSE_UP_MPP = 24, 0.05
+_MOST_FINE_CONTRAST = 0.06  # of the glass's light; blood has under 0.04, and a section from afar over 0.09
 
 
 def of_picture(rgb: np.ndarray, glass: np.ndarray) -> str | None:
@@ -27,8 +30,18 @@ def of_picture(rgb: np.ndarray, glass: np.ndarray) -> str | None:
     return None
 
 
-def of_survey(survey: Survey, stated: float | None) -> str | None:
-    if survey.tissue > _MOST_TISSUE:
+def _too_sharp_for_one_cell(rgb: np.ndarray, glass: np.ndarray, mpp: float) -> bool:
+    """A gland from afar can pass for one cell, but would then show detail finer than light can."""
+    height_um, width_um = (side * mpp for side in rgb.shape[:2])
+    if max(height_um, width_um) > _CLOSE_UP_UM:
+        return False
+    size = (max(round(side / _CLOSE_UP_MPP), 1) for side in (width_um, height_um))
+    green = resized(rgb, *size)[..., 1] / glass[1]
+    return bool(np.std(green - cv2.GaussianBlur(green, (0, 0), 2)) > _MOST_FINE_CONTRAST)
+
+
+def of_survey(rgb: np.ndarray, glass: np.ndarray, survey: Survey, stated: float | None) -> str | None:
+    if survey.tissue > _MOST_TISSUE or _too_sharp_for_one_cell(rgb, glass, survey.mpp):
         return TISSUE_SECTION
     if (mpp := stated or survey.mpp) > _COARSEST_MPP:
         return f"at about {mpp:.2g} µm per pixel leukocytes are too small to judge: use a stronger objective"

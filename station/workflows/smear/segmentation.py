@@ -73,7 +73,7 @@ def _at_edge(cell: Cell, picture: np.ndarray) -> bool:
     return min(left, top, picture.shape[1] - left - width, picture.shape[0] - top - height) <= 0
 
 
-def _new_cell(found: Search, taken: np.ndarray, point: np.ndarray, least_um2: tuple[int, int]) -> Cell | None:
+def _new_cell(found: Search, taken: np.ndarray, point: np.ndarray, framed: bool) -> Cell | None:
     """The cell at a point, if it is large enough and not one already found."""
     assert found.mpp is not None
     if taken[int(point[1]), int(point[0])]:
@@ -84,9 +84,10 @@ def _new_cell(found: Search, taken: np.ndarray, point: np.ndarray, least_um2: tu
         return None
     place, parts = claim(taken, cell)
     areas = np.array([np.count_nonzero(parts), np.count_nonzero(parts == NUCLEUS)])
+    least_um2 = _LEAST_FRAMED_UM2 if framed else _LEAST_UM2
     if 2 * areas[0] <= np.count_nonzero(cell.parts) or np.any(areas * found.mpp**2 < least_um2):
         return None
-    reading = describe(found.rgb, glass, cell.centre, found.mpp)
+    reading = describe(found.rgb, glass, cell.centre, found.mpp, framed)
     return Cell(place[1].start, place[0].start, parts, glass, reading)
 
 
@@ -100,10 +101,8 @@ def _chance(cell: Cell, output: str) -> float:
     return cell.reading.chance_of(output) if cell.reading else 0
 
 
-def _add_found(
-    found: Search, taken: np.ndarray, point: np.ndarray, heat: float, least_um2: tuple[int, int]
-) -> None:
-    cell = _new_cell(found, taken, point, least_um2)
+def _add_found(found: Search, taken: np.ndarray, point: np.ndarray, heat: float, framed: bool) -> None:
+    cell = _new_cell(found, taken, point, framed)
     if (
         cell
         and holds(found.region, cell.centre)
@@ -116,7 +115,7 @@ def _add_pointed_out(found: Search, taken: np.ndarray, rectangle: Region) -> Non
     """A person says that there is a cell here, so where the outliner sees none it is drawn as an ellipse."""
     if found.has_cell_at(middle := middle_of(rectangle)) or taken[int(middle[1]), int(middle[0])]:
         return
-    cell = _new_cell(found, taken, middle, _LEAST_FRAMED_UM2)
+    cell = _new_cell(found, taken, middle, framed=True)
     if cell is None or not holds(rectangle, cell.centre):
         if any(holds(rectangle, each.centre) for each in found.cells + found.pointed_out):
             return
@@ -137,7 +136,7 @@ def search(frame: Frame, region: Region | None, added: Sequence[Region] = ()) ->
         return found._replace(problem=problem)
     survey = finder.survey(film, found.glass)
     found = found._replace(mpp=(mpp := frame.mpp or survey.mpp))
-    if problem := refusals.of_survey(survey, frame.mpp):
+    if problem := refusals.of_survey(film, found.glass, survey, frame.mpp):
         return found._replace(problem=problem)
 
     least_heat = _LEAST_COARSE_HEAT if mpp > COARSEST_MPP else _LEAST_HEAT
@@ -148,10 +147,10 @@ def search(frame: Frame, region: Region | None, added: Sequence[Region] = ()) ->
         )
     taken = np.zeros((height, width), np.uint8) if lit is None else 1 - lit
     for point in points:
-        _add_found(found, taken, point[:2], point[2], _LEAST_UM2)
+        _add_found(found, taken, point[:2], point[2], framed=False)
     if found.of_one_cell and not found.has_cell_at(middle_of(inside)):
         # Someone framed this spot, so a platelet or a cell that the finder passed over counts here.
-        _add_found(found, taken, middle_of(inside), _FRAMED_HEAT, _LEAST_FRAMED_UM2)
+        _add_found(found, taken, middle_of(inside), _FRAMED_HEAT, framed=True)
     if problem := refusals.of_cells(survey, [_chance(cell, TISSUE) for cell in found.cells]):
         return found._replace(cells=[], problem=problem)
     if found.of_one_cell and found.cells:  # the scraps of neighbours at the picture's edge cannot be judged

@@ -13,7 +13,7 @@ from station.workflows.smear.leukocytes import Leukocytes
 from station.workflows.smear.model import Retrieval
 from station.workflows.smear.settings import SmearSettings
 
-_REVISION = 3  # of the code that segments and measures
+_REVISION = 4  # of the code that segments and measures
 
 
 class SmearWorkflow:
