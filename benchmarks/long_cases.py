@@ -48,7 +48,8 @@ def daemon_s(station, workflow):
     )
     station.send("field", str(field.number))
     number = int(fields.measurements(field.id).ids[-1])
-    commands = [("cell", str(number)), ("reclassify", TYPES[workflow]), ("undo",), ("redo",), ("worst_area",)]
+    commands = [("cell", str(number)), ("reclassify", TYPES[workflow]), ("undo",), ("redo",)]
+    commands += [("worst_area",)] * (workflow == "tissue")  # a normal smear has none
     return {command[0]: answered_s(station, *command) for command in commands}
 
 

@@ -18,9 +18,10 @@ from station.store.store import Store
 
 FASTEST = 1.0  # field widths a second; beyond it a rolling shutter distorts what is measured
 RESTING, REST_S = 0.03, 0.3
-MOSTLY_NEW, WORTH_KEEPING = 0.65, 0.02  # shares of the view
+MOSTLY_NEW, WORTH_KEEPING, MOST_LOST = 0.65, 0.02, 0.01  # shares of the view
 MARGIN_UM, MARGIN_SHARE = 10.0, 0.03  # what a border cuts is not measured, so it is not yet covered
-FOCUS_SLACK, FOCUS_FADES = 0.12, 0.04  # below the best lately; and how fast that is forgotten, a second
+FOCUS_SLACK = 0.12  # below the best lately
+FOCUS_FADES, FOCUS_FADES_A_FIELD = 0.04, 0.5  # a second; and as other tissue, perhaps softer, comes in view
 GRID = 24
 
 
@@ -29,6 +30,7 @@ class _Held(NamedTuple):
     shot: Shot
     track: Track
     new: np.ndarray  # its points that no field covers
+    lost: float  # the share of a view that has left unkept since the last field
 
 
 class Survey:
@@ -38,32 +40,37 @@ class Survey:
         self._store, self._intake, self._navigator = store, intake, navigator
         self._held: _Held | None = None
         self._moved_at = 0.0
-        self._best_focus, self._judged_at = 0.0, 0.0
+        self._best_focus, self._judged_at, self._sharp = 0.0, 0.0, True
 
     def consider(self, case: Case, raw: Frame, shot: Shot, quality: Quality) -> Reply | None:
         track, frame, held = self._navigator.track, shot.frame, self._held
         if track is None or track.speed > RESTING:
             self._moved_at = frame.taken
-        if track is None or quality.problem or track.speed > FASTEST or not self._is_sharp(frame, quality):
+        if track is None or quality.problem or track.speed > FASTEST:
+            return self.finish(case)
+        if not self._is_sharp(frame, quality, track):
             return self.finish(case)
         margin = min(
             MARGIN_UM / frame.mpp if frame.mpp else MARGIN_SHARE * frame.rgb.shape[1],
             min(frame.rgb.shape[:2]) / 8,
         )
-        if held and (held.track.run != track.run or _leaving(held, track, margin) >= WORTH_KEEPING):
+        lost = held.lost + _leaving(held, track, 1.2 * margin) if held else 0
+        if held and (held.track.run != track.run or lost >= MOST_LOST):
             return self.finish(case)
-        size, points = frame.rgb.shape[1::-1], _grid(frame, 1.2 * margin)
+        size, points = frame.rgb.shape[1::-1], _grid(frame, track, 1.2 * margin)
         if place := self._navigator.place(case, frame):
             points = points[~self._intake.atlas(case).covered(place, (size[0], size[1]), points, margin)]
         share = len(points) / GRID**2
-        self._held = _Held(raw, shot, track, points) if share >= WORTH_KEEPING else None
+        self._held = _Held(raw, shot, track, points, lost) if share >= WORTH_KEEPING else None
         return self.finish(case) if share >= MOSTLY_NEW or frame.taken - self._moved_at > REST_S else None
 
-    def _is_sharp(self, frame: Frame, quality: Quality) -> bool:
+    def _is_sharp(self, frame: Frame, quality: Quality, track: Track) -> bool:
         """Nearly as sharp as this slide has been lately. Slight blur passes as focus, yet changes texture."""
-        faded = self._best_focus - FOCUS_FADES * (frame.taken - self._judged_at)
+        fading = FOCUS_FADES + FOCUS_FADES_A_FIELD * track.speed * self._sharp  # a sudden fall is defocus
+        faded = self._best_focus - fading * (frame.taken - self._judged_at)
         self._best_focus, self._judged_at = max(faded, quality.focus), frame.taken
-        return quality.focus >= self._best_focus - FOCUS_SLACK
+        self._sharp = quality.focus >= self._best_focus - FOCUS_SLACK
+        return self._sharp
 
     def finish(self, case: Case) -> Reply | None:
         """Keeps the view that is held, unless it proves to have been seen."""
@@ -88,8 +95,13 @@ class Survey:
         self._held = None
 
 
-def _grid(frame: Frame, margin: float) -> np.ndarray:
-    across, down = (np.linspace(margin, side - margin, GRID) for side in frame.rgb.shape[1::-1])
+def _grid(frame: Frame, track: Track, margin: float) -> np.ndarray:
+    """Points that are fixed to the slide, so that they leave the view however slowly the stage moves."""
+    (height, width), corner = frame.rgb.shape[:2], track.corner
+    across, down = (
+        margin + (np.arange(GRID) + (-start / (pitch := (side - 2 * margin) / GRID)) % 1) * pitch
+        for side, start in ((width, corner.real), (height, corner.imag))
+    )
     return (across + 1j * down[:, None]).ravel()
 
 

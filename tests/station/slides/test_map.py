@@ -118,7 +118,7 @@ def test_a_survey_counts_each_nucleus_once_and_finds_its_place_again(desk, canva
     desk.watch(StageCamera(canvas, MPP, SIZE, hand_path(sweep, 0.8 * SIZE[0])).frames(3), survey=True)
     record, workflow = desk.record(), build_workflow("tissue", desk.store.settings)
     whole = workflow.measure(frame := Frame(canvas, MPP), workflow.segment(frame))
-    assert len(record.maps) == 1 and record.assessment.count == pytest.approx(len(whole.ids), rel=0.05)
+    assert len(record.maps) == 1 and record.assessment.count == pytest.approx(len(whole.ids), rel=0.02)
 
     again = StageCamera(canvas, MPP, SIZE, hand_path([100 + 90j, 300 + 90j], SIZE[0] / 2))
     desk.watch([Frame(each.rgb, MPP, taken=1000 + each.taken) for each in again.frames(3)], survey=True)
@@ -128,6 +128,18 @@ def test_a_survey_counts_each_nucleus_once_and_finds_its_place_again(desk, canva
     assert (
         desk.navigator.way_to(record.case, record.fields[0]) == "move the view 1 field left and 0.5 fields up"
     )
+
+
+@pytest.mark.parametrize(("step_px", "row_px"), [(2, 100), (8, 60), (8, 130)])
+def test_a_slow_sweep_of_rows_that_overlap_leaves_no_gap(desk, canvas, step_px, row_px):
+    out = [(x, 0) for x in range(0, 480, 20)] + [(480, y) for y in range(0, row_px, 10)]
+    back = [(x, row_px) for x in range(480, -1, -step_px)] + [(0, row_px)] * 6
+    corners = out + back
+    kept = desk.watch([crop(canvas, *each, taken=at / 10) for at, each in enumerate(corners)], survey=True)
+    covered = np.zeros((row_px + SIZE[1], 480 + SIZE[0]), bool)
+    for x, y in (corners[round(10 * taken)] for taken in kept):
+        covered[y : y + SIZE[1], x : x + SIZE[0]] = True
+    assert covered.mean() > 0.99 and len(kept) <= 9
 
 
 def test_a_survey_waits_out_a_slight_blur(desk, canvas):
