@@ -85,7 +85,7 @@ class FolderWatcher:
             except (OSError, RuntimeError) as error:
                 missing = isinstance(error, FileNotFoundError)
                 self.failure = "is missing" if missing else f"cannot be watched ({type(error).__name__})"
-                self._first_look, self._looked_at = False, None
+                self._first_look, self._looked_at, self._rescan_at = False, None, 0.0
                 self._closed.wait(0.5)
 
     def _follow(self) -> None:

@@ -1,6 +1,7 @@
 """Which case a file in the watched folder belongs to. Where that is in doubt, it waits for a person."""
 
 from collections import deque
+from pathlib import Path
 
 from station.bus.client import QueueFull
 from station.bus.messages import Reply, Request
@@ -46,9 +47,16 @@ class WatchedFolder:
         batch = [self._backlog[index] for index in range(min(len(self._backlog), SORTED_AT_ONCE))]
         ledger = self._store.arrivals
         if new := {
-            each: _sampled(each) for each in batch if not ledger.knows(each.path, each.size, each.mtime_ns)
+            each: _sampled(each.path, each.size)
+            for each in batch
+            if not ledger.knows(each.path, each.size, each.mtime_ns)
         }:
+            # A file that could not be read when it came is tried again, or its copy would pass as new.
+            late = [(each, _sampled(each.file, each.size)) for each in ledger.without_fingerprint()]
             with self._store.db.transaction():
+                for entry, sample in late:
+                    if sample:
+                        ledger.set_fingerprint(entry, sample)
                 for arrival, sample in new.items():
                     ledger.enter(
                         arrival.path, arrival.size, arrival.mtime_ns, sample, self._fate(arrival, sample)
@@ -154,8 +162,8 @@ def dismiss_waiting(store: Store, request: Request) -> Reply:
     return Reply(f"{counted(count, 'waiting picture')} dismissed, and left in the folder")
 
 
-def _sampled(arrival: Arrival) -> bytes | None:
+def _sampled(path: Path, size: int) -> bytes | None:
     try:
-        return fingerprint(arrival.path, arrival.size)
+        return fingerprint(path, size)
     except OSError:
         return None

@@ -57,6 +57,14 @@ class Arrivals:
             ),
         )
 
+    def without_fingerprint(self) -> list[LedgerEntry]:
+        return self._db.rows(
+            LedgerEntry, "SELECT * FROM arrivals WHERE fingerprint IS NULL AND path NOT NULL"
+        )
+
+    def set_fingerprint(self, entry: LedgerEntry, fingerprint: bytes) -> None:
+        self._db.update("arrivals", entry.id, fingerprint=fingerprint)
+
     def settle(self, entry: LedgerEntry, state: Literal["taken", "refused"]) -> None:
         self._db.update("arrivals", entry.id, state=state, path=None, reason=None)
 

@@ -85,6 +85,17 @@ def test_a_renamed_copied_or_touched_file_joins_no_other_case(bench, deleted):
     assert bench.sources() == []
 
 
+def test_a_copy_of_a_file_that_could_not_be_read_when_it_came_waits(bench):
+    (original := bench.folder / ".unread.png").write_bytes(bench.picture())  # hidden from the watcher
+    status = original.stat()
+    bench.station.store.arrivals.enter(original, status.st_size, status.st_mtime_ns, None, "unread")
+    bench.start_case()
+    time.sleep(0.05)
+    shutil.copy(original, bench.folder / "its copy.png")
+    assert "been here before" in bench.waiting(2)["its copy.png"].reason
+    assert bench.sources() == []
+
+
 def test_a_file_that_was_captured_by_hand_into_another_case_waits(bench, tmp_path):
     (tmp_path / "by hand.png").write_bytes(bench.picture())
     bench.station.capture(tmp_path / "by hand.png")
