@@ -89,8 +89,9 @@ async def test_cases_are_paged_and_filtered_without_a_daemon(station):
     async with dashboard(station, (80, 24)) as ui:
         await ui.press("3")
         await ui.sees("▶ C99", "not running")
-        await ui.until(lambda: ui.shell.page.cases[-1].name in ui.text)
-        last = int(ui.shell.page.cases[-1].name[1:])
+        # The banner takes a row from the list, which is then read again.
+        await ui.until(lambda: len(ui.shell.page.cases) == 14 and "C86" in ui.text)
+        last = 86
         await ui.press("right")
         await ui.sees(f"▶ C{last - 1}", "page 2")
         await ui.press("up")
