@@ -23,6 +23,7 @@ ALONE_MISFIT, ALONE_ASKS = 2.3, 1.5
 AGREED_MISFIT, AGREED_ASKS = 3.5, 4.0
 AGREED_MISFIT_A_LETTER = 0.25  # a long phrase seldom fits both recognisers by chance
 WOKEN_MISFIT = 2.0  # more again, after a wake word that was plain
+SHORT_LETTERS, SHORT_MISFIT = 7, 0.5  # in a review, any stray word comes near some short one
 
 
 class Witness(msgspec.Struct):
@@ -90,6 +91,8 @@ def weigh(
     imagined = not (seconded or witness.bears_out(bool(wake_length)))
     if imagined or misfit > most + asks or (misfit > most and meaning.name == UNFINISHED):
         return Recognition((), UNCLEAR, woken, noise=witness.is_noise)
+    if mode == "review" and not wake_length and len("".join(words)) <= SHORT_LETTERS:
+        most = SHORT_MISFIT
     leads = meaning.name == "digits" or not rivals or totals[meaning] - totals[rivals[0]] > CLEAR_LEAD
     return Recognition(words, None, bool(wake_length), clear=leads and misfit <= most)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 
 from benchmarks.speech.noises import babble, recordings
 from benchmarks.speech.voices import RATE_HZ, hear, in_room, speak
@@ -26,6 +27,7 @@ from station.speech.vocabulary import Terms
 from station.speech.vosk_install import install_vosk
 from station.speech.whisper_install import install_whisper
 from tests.station.speech.whisper_model import whisper_model
+from training.public_data import rows
 
 KOREAN = """
 synthesiser_voice: ko
@@ -102,6 +104,14 @@ def whisper(benches):
 @pytest.mark.parametrize(("snr_db", "gain"), [(None, 1), (20, 0.05)])
 def test_a_command_is_heard(bench, snr_db, gain):
     assert bench.intents(f"{bench.wake} {bench.capture}", snr_db=snr_db, gain=gain) == [Intent("capture")]
+
+
+def test_a_stray_word_is_not_carried_out_in_a_review(whisper, data):
+    whisper.mode = "review"
+    strays = [row for row in rows("speech") if row["text"] in ("learn", "four", "up")]
+    sounds = (soundfile.read(data / "speech" / row["path"], dtype="float32")[0] for row in strays)
+    heard = [each for sound in sounds for each in hear(whisper.listener, in_room(sound))]
+    assert heard and not [each.text for each in heard if each.intent and not each.unclear]
 
 
 def test_a_class_of_the_library_is_heard(bench):
