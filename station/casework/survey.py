@@ -54,10 +54,11 @@ class Survey:
             MARGIN_UM / frame.mpp if frame.mpp else MARGIN_SHARE * frame.rgb.shape[1],
             min(frame.rgb.shape[:2]) / 8,
         )
-        lost = held.lost + _leaving(held, track, 1.2 * margin) if held else 0
+        inset = 1.2 * margin  # the grid's edge, which is also where its points leave
+        lost = held.lost + _leaving(held, track, inset) if held else 0
         if held and (held.track.run != track.run or lost >= MOST_LOST):
             return self.finish(case)
-        size, points = frame.rgb.shape[1::-1], _grid(frame, track, 1.2 * margin)
+        size, points = frame.rgb.shape[1::-1], _grid(frame, track, inset)
         if place := self._navigator.place(case, frame):
             points = points[~self._intake.atlas(case).covered(place, (size[0], size[1]), points, margin)]
         share = len(points) / GRID**2
@@ -98,11 +99,12 @@ class Survey:
 def _grid(frame: Frame, track: Track, margin: float) -> np.ndarray:
     """Points that are fixed to the slide, so that they leave the view however slowly the stage moves."""
     (height, width), corner = frame.rgb.shape[:2], track.corner
-    across, down = (
-        margin + (np.arange(GRID) + (-start / (pitch := (side - 2 * margin) / GRID)) % 1) * pitch
-        for side, start in ((width, corner.real), (height, corner.imag))
-    )
-    return (across + 1j * down[:, None]).ravel()
+
+    def line(side: int, start: float) -> np.ndarray:
+        pitch = (side - 2 * margin) / GRID
+        return margin + (np.arange(GRID) + (-start / pitch) % 1) * pitch
+
+    return (line(width, corner.real) + 1j * line(height, corner.imag)[:, None]).ravel()
 
 
 def _leaving(held: _Held, track: Track, margin: float) -> float:
