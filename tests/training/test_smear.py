@@ -2,15 +2,16 @@
 
 import numpy as np
 import pytest
-import torch
 
-from station.support.inference import open_network
-from station.workflows.smear import networks
-from station.workflows.smear.cell_types import OUTPUTS
-from training.smear.__main__ import main
-from training.smear.descriptor import Descriptor
-from training.smear.loop import read_back
-from training.smear.outliner import Outliner
+torch = pytest.importorskip("torch")
+
+from station.support.inference import open_network  # noqa: E402
+from station.workflows.smear import networks  # noqa: E402
+from station.workflows.smear.cell_types import OUTPUTS  # noqa: E402
+from training.smear.__main__ import main  # noqa: E402
+from training.smear.descriptor import Descriptor  # noqa: E402
+from training.smear.loop import read_back  # noqa: E402
+from training.smear.outliner import Outliner  # noqa: E402
 
 PICTURES = np.random.default_rng(0).random((4, 3, 96, 96), np.float32)
 
